@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from unicodedata import normalize
 
 from analysis.errors import InputError
-from analysis.sources import MB, Opened, Source, is_hidden, open_source
+from analysis.files import MB, Opened, Source, is_hidden, open_source
 
 MAX_MEMBERS = 250_000
 MAX_UNPACKED_BYTES = 50_000 * MB

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from analysis.files import Source
 from analysis.protocol import ACTION_NAMES
-from analysis.sources import Source
 from analysis.tables import ClipRow, read_metadata, read_ratings
 
 if TYPE_CHECKING:

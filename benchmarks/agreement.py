@@ -18,9 +18,9 @@ from analysis.agreement import agreement_report, rater_kappas
 from analysis.frames import load_ratings
 from analysis.protocol import HIGH_SCORE, RATERS_PER_CLIP
 from analysis.screening import screen_by_agreement
-from analysis.simulation import deal
+from analysis.simulation.scoring import deal
 from analysis.vectors import action_vectors
-from benchmarks.careless import ACTIONS, PUBLISHED_RATINGS
+from support.careless import ACTIONS, PUBLISHED_RATINGS
 
 
 def plain_figures(scores: np.ndarray) -> list[float]:

@@ -6,7 +6,7 @@ import time
 
 import psutil
 
-from tests.servers import Site
+from support.servers import Site
 
 
 def measure(name: str, site: Site, *arguments: object) -> None:

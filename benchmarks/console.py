@@ -21,9 +21,9 @@ import httpx
 import pandas as pd
 import psutil
 
-from analysis.sources import MB
+from analysis.files import MB
 from benchmarks.studies import write_tables
-from tests.servers import Postgres, Site
+from support.servers import Postgres, Site
 
 if TYPE_CHECKING:
     from hits.models import Study
@@ -37,11 +37,13 @@ def build(name: str, clips: int, folder: Path) -> "Study":
     from django.db.models import F
 
     from hits.models import Job
-    from hits.workflows import agreement, exploring, importing, places, review, studies
-    from hits.workflows.jobs import worker
+    from hits.workflows.collecting import dealing
+    from hits.workflows.results import agreement, search
+    from hits.workflows.screening import review
+    from hits.workflows.studies import importing, setup
 
     metadata, ratings = write_tables(folder, clips, clips)
-    study = studies.create_study(name, extra_checks=False)
+    study = setup.create_study(name, extra_checks=False)
     importing.import_clips(study, None, metadata)
     study.clips.update(digest="0" * 64, duration_ms=5000)
     importing.import_ratings(study, ratings)
@@ -50,15 +52,17 @@ def build(name: str, clips: int, folder: Path) -> "Study":
     add_payments(study)
 
     review.review_study(study)
-    unlucky = study.raters.exclude(source="lab").alias(rest=F("pk") % 20).filter(rest=0)
+    unlucky = study.raters.exclude(route="lab").alias(rest=F("pk") % 20).filter(rest=0)
     unlucky.update(excluded=True, decided=True, rule="researcher", reason="Simulated.")
     for rater in unlucky.iterator():
-        study.decisions.create(rater=rater, verb="excluded", note=rater.reason)
-    places.recount(study.clips.all())
+        study.audit_entries.create(rater=rater, verb="excluded", note=rater.reason)
+    dealing.recount(study.clips.all())
     agreement.measure(study)
-    exploring.build_index(study)
+    search.build_index(study)
     study.jobs.create(kind=Job.Kind.MAP, revision=study.revision)
-    worker.run_next([Job.Kind.MAP])
+    from hits.workflows.jobs import runner
+
+    runner.run_next([Job.Kind.MAP])
     return study
 
 
@@ -68,13 +72,14 @@ def add_payments(study: "Study") -> None:
     from django.db.models import OuterRef, Subquery
     from django.utils import timezone
 
-    from hits.models import Assignment, Offer, Payment, Rating, bulk
+    from hits.db import bulk
+    from hits.models import Assignment, Offer, Payment, Rating
 
     launch, now = study.launches.create(platform="prolific", state="stopped"), timezone.now()
     amounts = {"reward": 100, "place_cost": 140, "budget": 10**7, "minutes": 5}
     filters = {"approval_rate_over": 95, "approvals_over": 1000}
     offer = Offer.objects.create(launch=launch, sandbox=True, currency="USD", **amounts, **filters)
-    raters = study.raters.filter(source="imported")
+    raters = study.raters.filter(route="imported")
     with transaction.atomic():
         rows = [(pk, f"{pk:032}") for pk in raters.values_list("pk", flat=True)]
         done = {"status": "finished", "reviewed": True, "expires_at": now, "finished_at": now}
@@ -93,7 +98,7 @@ def add_payments(study: "Study") -> None:
             state="paid",
             reported="approved",
         )
-        raters.update(source="prolific")
+        raters.update(route="prolific")
 
 
 def addresses(study: "Study") -> dict[str, str]:
@@ -104,7 +109,7 @@ def addresses(study: "Study") -> dict[str, str]:
     rows = {
         "CLIP": study.clips.earliest("pk").pk,
         "RATER": rater.pk,
-        "LAB": study.raters.get(source="lab").pk,
+        "LAB": study.raters.get(route="lab").pk,
         "PAYMENT": Payment.objects.get(assignment__rater=rater).pk,
     }
     pages = ["", "uploads/", "rules/", "preview/", "team/", "launches/", "launches/paid/"]
@@ -131,7 +136,8 @@ def measure(site: Site, clips: int) -> None:
     from django.test import Client
     from django.test.utils import CaptureQueriesContext
 
-    from hits.workflows import accounts, installation
+    from hits.workflows.operations import installation
+    from hits.workflows.studies import accounts
 
     installation.prepare()
     folder = site.home.parent
@@ -173,17 +179,18 @@ def measure(site: Site, clips: int) -> None:
 
 def measure_background(study: "Study") -> None:
     """The index's time is also what a page would take that searched the ratings themselves."""
-    from hits.workflows import exploring, formats
-    from hits.workflows.jobs import worker
+    from hits.workflows.results import formats, search
 
     started = time.process_time()
-    exploring.build_index(study)
+    search.build_index(study)
     print(f"Indexing the vectors: {time.process_time() - started:.1f} s of CPU")
     for table, format in product(("vectors", "ratings"), formats.FORMATS):
         options = {"table": table, "format": format, "unscreened": False, "partial": False}
         job = study.jobs.create(kind="download", options=options, revision=study.revision)
         started = time.process_time()
-        worker.run_next([job.kind])
+        from hits.workflows.jobs import runner
+
+        runner.run_next([job.kind])
         job.refresh_from_db()
         print(f"{job.files[0]}: {time.process_time() - started:.1f} s of CPU")
 

@@ -21,10 +21,10 @@ from pathlib import Path
 
 import numpy as np
 
-from analysis.wav import wav_bytes
-from tests.servers import Site, wait_for
-from tests.site import compose, faults
-from tests.site.crowd import RATERS_PER_CLIP, Crowd
+from analysis.audio.wav import wav_bytes
+from support import compose, faults
+from support.crowd import RATERS_PER_CLIP, Crowd
+from support.servers import Site, wait_for
 
 RATERS = 16
 SMALL_DISK = 2**28

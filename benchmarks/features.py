@@ -20,7 +20,7 @@ from analysis.tables import write_csv
 from benchmarks.commands import measure
 from benchmarks.studies import write_tables
 from benchmarks.turkle import Turkle
-from tests.servers import Site
+from support.servers import Site
 
 SIZES = (2000, 20_000, 200_000)
 
@@ -43,9 +43,11 @@ def by_command(site: Site, study: str, metadata: Path, ratings: Path) -> None:
 
 
 def by_python(name: str, metadata: Path, ratings: Path) -> None:
-    from hits.workflows import agreement, exports, importing, review, studies
+    from hits.workflows.results import agreement, exports
+    from hits.workflows.screening import review
+    from hits.workflows.studies import importing, setup
 
-    study = studies.create_study(name)
+    study = setup.create_study(name)
     with timed("Python: import clips"):
         importing.import_clips(study, None, metadata)
     with timed("Python: import ratings"):

@@ -13,9 +13,9 @@ import pandas as pd
 import soundfile
 
 from analysis.audio import browser_copy, read_audio
-from analysis.huggins import trial_wav
+from analysis.audio.huggins import trial_wav
 from analysis.protocol import ACTION_NAMES
-from analysis.synthesis import demo_sounds
+from analysis.simulation.sounds import demo_sounds
 from analysis.tables import read_ratings
 
 RANDOM = np.random.default_rng(0)

@@ -12,7 +12,7 @@ import psutil
 
 from benchmarks.commands import measure
 from benchmarks.studies import launch
-from tests.servers import Postgres, Redis, Site
+from support.servers import Postgres, Redis, Site
 
 SIZES = (20_000, 200_000)
 IDLE_SECONDS = 60

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from analysis.progress import silent
-from analysis.sec.assisted import Evidence, gather_evidence
 from analysis.sec.dataset import Dataset, load_folder
-from analysis.sec.experiments import paired_gain
-from analysis.sec.quality import Examples, correlations, gather_examples, quality
+from analysis.sec.experiments.accuracy import paired_gain
+from analysis.sec.prediction.assisted import Evidence, gather_evidence
+from analysis.sec.prediction.quality import Examples, correlations, gather_examples, quality
 from analysis.sec.space import take
 from benchmarks.sec_data import cpu_seconds, parser
 

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from benchmarks import load, studies, turkle
-from tests.servers import Site
+from support.servers import Site
 
 RATERS, SECONDS = 16, 20
 

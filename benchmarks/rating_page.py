@@ -14,9 +14,9 @@ from pathlib import Path
 from playwright.sync_api import Browser, sync_playwright
 
 from analysis.protocol import ACTION_NAMES
-from tests import needs
-from tests.browser.rater import LAPTOP, BrowserRater, start_chromium
-from tests.servers import Site
+from support import needs
+from support.browser import LAPTOP, BrowserRater, start_chromium
+from support.servers import Site
 
 Scores = dict[str, int]
 

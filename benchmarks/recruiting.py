@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING
 import django
 from django.core.management import call_command
 
-from tests.servers import Postgres
+from support.servers import Postgres
 
 if TYPE_CHECKING:
     from hits.models import Offer, Study
@@ -33,8 +33,9 @@ def whole_study(study: "Study", platform: str, killing: bool) -> None:
     from hits.models import Bonus, Payment, Rating
     from hits.platforms.interface import PlatformError
     from hits.platforms.sandbox.server import random_faults
-    from hits.workflows.recruiting import bonuses, rehearsals, sweeps
-    from hits.workflows.recruiting.crowd import Crowd
+    from hits.workflows.recruiting import bonuses, sweeps
+    from hits.workflows.simulation import rehearsals
+    from hits.workflows.simulation.crowd import Crowd
 
     kills = Counter[bool]()
 
@@ -87,8 +88,9 @@ def whole_study(study: "Study", platform: str, killing: bool) -> None:
 def one_sweep(study: "Study", platform: str, history: int) -> None:
     """A sweep, and an arrival, on a running launch that has settled so many assignments."""
     from hits.platforms.interface import Ticket
-    from hits.workflows import arrivals
-    from hits.workflows.recruiting import rehearsals, sweeps
+    from hits.workflows.collecting import arrivals
+    from hits.workflows.recruiting import sweeps
+    from hits.workflows.simulation import rehearsals
 
     with rehearsals.on_sandbox(study, platform, budget=50_000_000) as (sandbox, offer):
         add_history(offer, history)
@@ -114,7 +116,8 @@ def add_history(offer: "Offer", count: int) -> None:
     from django.db import transaction
     from django.utils import timezone
 
-    from hits.models import Assignment, Payment, Posting, Rater, bulk
+    from hits.db import bulk
+    from hits.models import Assignment, Payment, Posting, Rater
     from hits.workflows.recruiting.tickets import platform_of
 
     launch, then = offer.launch, timezone.now() - timedelta(days=1)
@@ -125,7 +128,7 @@ def add_history(offer: "Offer", count: int) -> None:
             for _ in range(0, count, size)
         )
         names = [(f"AOLD{number}",) for number in range(count)]
-        bulk.insert(Rater, ["external_id"], names, study_id=launch.study_id, source=launch.platform)
+        bulk.insert(Rater, ["external_id"], names, study_id=launch.study_id, route=launch.platform)
         raters = launch.study.raters.values_list("pk", "external_id")
         bulk.insert(
             Assignment,
@@ -156,7 +159,7 @@ def main() -> None:
         if "--postgres" in sys.argv:
             os.environ["DATABASE_URL"] = stack.enter_context(Postgres()).new_database()
         django.setup()
-        from tests.factories import make_study
+        from support.factories import make_study
 
         call_command("migrate", verbosity=0, skip_checks=True)
         study = make_study(CLIPS, extra_checks=True)

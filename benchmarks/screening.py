@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from analysis.frames import load_metadata, load_ratings
-from analysis.gold import gold_keys, judge_gold
 from analysis.protocol import RATERS_PER_CLIP
+from analysis.screening.gold import gold_keys, judge_gold
 from analysis.sec.dataset import Dataset
-from analysis.sec.experiments import benchmark
-from analysis.simulation import CARELESS, HONEST
-from benchmarks.careless import (
+from analysis.sec.experiments.accuracy import benchmark
+from analysis.simulation.scoring import CARELESS, HONEST
+from support.careless import (
     ACTIONS,
     DATA,
     HELD_OUT_KINDS,
@@ -26,7 +26,7 @@ from benchmarks.careless import (
     screen_studies,
     simulate,
 )
-from benchmarks.live_study import CLIPS_PER_RATER, run_study
+from support.live_study import CLIPS_PER_RATER, run_study
 
 SEEDS = range(1000, 1020)
 MAIN = Scenario("20% careless, all 16 kinds")

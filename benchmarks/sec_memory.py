@@ -9,7 +9,7 @@ import numpy as np
 
 from analysis.sec.classifiers import find_classifier
 from analysis.sec.classifiers.split import Inputs, Split
-from analysis.sec.regression import fit_vectors
+from analysis.sec.prediction.regression import fit_vectors
 from benchmarks.sec_data import cpu_seconds
 
 WIDTHS = (11_520, 9_216)

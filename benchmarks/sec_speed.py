@@ -14,16 +14,16 @@ from torch import nn
 from transformers import AutoFeatureExtractor, AutoModel
 
 from analysis.audio import read_audio
-from analysis.sec.cache import embed_clips
 from analysis.sec.classifiers import dnn, find_classifier
 from analysis.sec.classifiers.split import Inputs, Split
 from analysis.sec.dataset import load_folder
-from analysis.sec.encoders import find_encoder
-from analysis.sec.experiments import benchmark
+from analysis.sec.experiments.accuracy import benchmark
+from analysis.sec.experiments.published import ACCURACIES
+from analysis.sec.experiments.task import Task
+from analysis.sec.features.cache import embed_clips
+from analysis.sec.features.encoders import find_encoder
 from analysis.sec.folds import splits
-from analysis.sec.published import ACCURACIES
 from analysis.sec.space import Scaling, unit_rows
-from analysis.sec.task import Task
 from benchmarks.sec_data import cpu_seconds, parser
 
 WHISPER = "openai/whisper-small"

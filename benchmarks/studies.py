@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from analysis import simulation
+from analysis.audio.wav import wav_bytes
 from analysis.protocol import ACTION_NAMES
-from analysis.wav import wav_bytes
-from tests.servers import Site
+from analysis.simulation import scoring
+from support.servers import Site
 
 CLASSES = 50
 
@@ -22,12 +22,10 @@ def write_tables(folder: Path, clips: int, rated: int) -> tuple[Path, Path]:
     metadata = {"filename": names, "fold": numbers // CLASSES % 5 + 1, "target": targets}
     pd.DataFrame(metadata).assign(category=targets).to_csv(folder / "clips.csv", index=False)
 
-    truths = np.stack([simulation.invented_truth(bytes([n]), 20) for n in range(CLASSES)])
+    truths = np.stack([scoring.invented_truth(bytes([n]), 20) for n in range(CLASSES)])
     heard = np.tile(numbers[:rated], 3)
-    scores = pd.DataFrame(
-        simulation.honest_scores(truths[targets[heard]], rng), columns=ACTION_NAMES
-    )
-    scores = scores.assign(filename=names[heard], rater=simulation.deal(heard, rng))
+    scores = pd.DataFrame(scoring.honest_scores(truths[targets[heard]], rng), columns=ACTION_NAMES)
+    scores = scores.assign(filename=names[heard], rater=scoring.deal(heard, rng))
     scores.to_csv(folder / "ratings.csv", index=False)
     return folder / "clips.csv", folder / "ratings.csv"
 
@@ -45,7 +43,7 @@ def launch(site: Site, clips: int, rated: int = 0) -> str:
     site.run("import_clips", "s", folder)
     with closing(sqlite3.connect(site.home / "actionvec.sqlite3")) as database, database:
         database.execute(
-            "UPDATE hits_clip SET open_places = 3, (digest, duration_ms) = "
+            "UPDATE hits_clip SET open_slots = 3, (digest, duration_ms) = "
             "(SELECT digest, duration_ms FROM hits_clip WHERE filename = '0.wav')"
         )
     if rated:

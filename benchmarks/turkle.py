@@ -17,7 +17,7 @@ from platformdirs import user_cache_path
 
 from analysis.protocol import ACTION_NAMES
 from benchmarks.load import SCORES, Tally
-from tests.servers import free_port, wait_for
+from support.servers import free_port, wait_for
 
 FORM = "<audio controls src='${url}'></audio>" + "".join(
     f"<label><input type='radio' name='{action}' value='{score}'>{score}</label>"

@@ -7,7 +7,7 @@ from pathlib import Path
 from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.turkle import Turkle
-from tests.browser.rater import start_chromium
+from support.browser import start_chromium
 
 CLIPS = 30
 LOADED_MS = "performance.getEntriesByType('navigation')[0].loadEventStart"

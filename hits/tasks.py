@@ -10,10 +10,13 @@ from django.db.models import F, Q
 from django.utils import timezone
 
 from annotation_site.celery import app
-from hits.models import Assignment, Job, Study, Sweep
-from hits.workflows import agreement, erasure, exploring, extra_ratings, leases, review
-from hits.workflows.jobs import worker
+from hits.models import Assignment, Heartbeat, Job, Study
+from hits.workflows.collecting import leases
+from hits.workflows.jobs import runner
+from hits.workflows.operations import erasure
 from hits.workflows.recruiting import sweeps
+from hits.workflows.results import agreement, extra_ratings, search
+from hits.workflows.screening import review
 
 T = TypeVar("T")
 
@@ -49,7 +52,7 @@ def measure_agreement() -> None:
 
 @app.task
 def index_vectors() -> None:
-    _each(_with_stale("vector_index"), exploring.build_index)
+    _each(_with_stale("vector_index"), search.build_index)
 
 
 @app.task
@@ -59,12 +62,12 @@ def order_extra_ratings() -> None:
 
 @app.task
 def run_quick_job() -> None:
-    worker.run_next(Job.QUICK)
+    runner.run_next(Job.QUICK)
 
 
 @app.task
 def run_long_job() -> None:
-    worker.run_next_apart(set(Job.Kind) - set(Job.QUICK))
+    runner.run_next_apart(set(Job.Kind) - set(Job.QUICK))
 
 
 @app.task
@@ -79,11 +82,11 @@ def finish_erasures() -> None:
 
 @task_success.connect
 def note_sweep(sender: Any, **kwargs: Any) -> None:
-    if time.time() - _noted_at.get(sender.name, 0) < Sweep.NOTED_EVERY_SECONDS:
+    if time.time() - _noted_at.get(sender.name, 0) < Heartbeat.NOTED_EVERY_SECONDS:
         return
     _noted_at[sender.name] = time.time()
-    Sweep.objects.bulk_create(
-        [Sweep(task=sender.name)],
+    Heartbeat.objects.bulk_create(
+        [Heartbeat(task=sender.name)],
         update_conflicts=True,
         unique_fields=["task"],
         update_fields=["finished_at"],

@@ -3,7 +3,7 @@ import os
 import pytest
 from django.conf import settings
 
-from tests import servers
+from support import servers
 
 
 @pytest.hookimpl(wrapper=True)

@@ -10,9 +10,9 @@ from typing import BinaryIO, NamedTuple
 import pandas as pd
 
 from analysis.errors import InputError
+from analysis.files import open_source
 from analysis.frames import load_metadata, load_ratings
 from analysis.protocol import ACTION_NAMES, RATERS_PER_CLIP
-from analysis.sources import open_source
 from analysis.vectors import action_vectors
 
 RATINGS_FILE = Path("action-vectors", "actionvector_three_per_audiofile.csv")

@@ -12,16 +12,16 @@ import pandas as pd
 import soxr
 
 from analysis.errors import InputError
+from analysis.files import Source, source_name
 from analysis.progress import Progress, silent
-from analysis.sec.cache import embed_window
 from analysis.sec.dataset import Dataset
-from analysis.sec.encoders import Encoder, find_encoder
-from analysis.sec.encoders.windows import windows
 from analysis.sec.explain import describe
-from analysis.sec.model_file import About, read_model, rounded, write_model
-from analysis.sec.quality import gather_examples, quality
-from analysis.sec.regression import Estimates, VectorModel
-from analysis.sources import Source, source_name
+from analysis.sec.features.cache import embed_window
+from analysis.sec.features.encoders import Encoder, find_encoder
+from analysis.sec.features.windows import windows
+from analysis.sec.prediction.model_file import About, read_model, rounded, write_model
+from analysis.sec.prediction.quality import gather_examples, quality
+from analysis.sec.prediction.regression import Estimates, VectorModel
 
 MAX_STRETCH_WINDOWS = 6
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from analysis.errors import InputError
+from analysis.files import Source
 from analysis.protocol import Action
-from analysis.sources import Source
 from analysis.tables.cells import MISSING, column_key, shown, unescape
 from analysis.tables.reader import read_table
 from analysis.tables.table import MAX_PROBLEMS

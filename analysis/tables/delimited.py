@@ -7,7 +7,7 @@ from functools import partial
 from itertools import islice
 
 from analysis.errors import InputError
-from analysis.sources import MB, Opened
+from analysis.files import MB, Opened
 from analysis.tables.table import Row
 
 MAX_ROWS = 2_000_000

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from analysis.errors import InputError
-from analysis.sources import Source
+from analysis.files import Source
 from analysis.tables.cells import CellError, optional_number, optional_text, required_text, shown
 from analysis.tables.reader import read_table
 from analysis.tables.table import FILENAME_COLUMNS

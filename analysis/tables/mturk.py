@@ -8,8 +8,8 @@ from pathlib import PurePosixPath
 from urllib.parse import unquote
 
 from analysis.errors import InputError
+from analysis.files import AUDIO_SUFFIXES
 from analysis.protocol import MAX_SCORE
-from analysis.sources import AUDIO_SUFFIXES
 from analysis.tables.cells import CellError, column_key, shown
 from analysis.tables.table import FILENAME_COLUMNS, Row, Table
 

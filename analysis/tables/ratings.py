@@ -7,8 +7,8 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from analysis.errors import InputError
+from analysis.files import Source
 from analysis.protocol import MAX_SCORE
-from analysis.sources import Source
 from analysis.tables.cells import (
     MISSING,
     CellError,

@@ -5,7 +5,7 @@ from contextlib import closing, contextmanager
 from itertools import chain, islice
 
 from analysis.errors import InputError
-from analysis.sources import MB, Source, open_source
+from analysis.files import MB, Source, open_source
 from analysis.tables.cells import column_key, unescape
 from analysis.tables.delimited import HEADER_ROWS, delimited_rows
 from analysis.tables.table import Row, Table

@@ -9,7 +9,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 
 from analysis.archives import ZIP_ERRORS
 from analysis.errors import InputError
-from analysis.sources import MB, Opened
+from analysis.files import MB, Opened
 from analysis.tables.cells import shown
 from analysis.tables.delimited import HEADER_ROWS
 from analysis.tables.table import Row

@@ -4,7 +4,7 @@ from django.contrib.auth.models import User
 from rest_framework.authentication import TokenAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 
-from hits.workflows import accounts
+from hits.workflows.studies import accounts
 
 
 class BearerToken(TokenAuthentication):

@@ -15,8 +15,8 @@ from rest_framework.viewsets import GenericViewSet
 
 from hits.api.serializers.jobs import JobSerializer
 from hits.models import Job, Role
-from hits.workflows.access import Access, open_study
-from hits.workflows.jobs import receiving
+from hits.workflows.jobs import uploads
+from hits.workflows.studies.access import Actor, open_study
 
 Kind = type[Serializer[Any]]
 
@@ -40,7 +40,7 @@ class ResearcherViewSet(GenericViewSet[Any]):
     pagination_class = Pages
     lookup_value_converter = "int"
     roles: dict[str, Role] = {}
-    access: Access
+    actor: Actor
 
     @property
     def user(self) -> User:
@@ -49,12 +49,12 @@ class ResearcherViewSet(GenericViewSet[Any]):
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
         if "study" in kwargs:
-            self.access = open_study(self.user, kwargs["study"])
+            self.actor = open_study(self.user, kwargs["study"])
             usual = Role.VIEWER if request.method in SAFE_METHODS else Role.EDITOR
-            self.access.require(self.roles.get(self.action, usual))
+            self.actor.require(self.roles.get(self.action, usual))
 
     def get_serializer_context(self) -> dict[str, Any]:
-        return {"request": self.request, "access": getattr(self, "access", None)}
+        return {"request": self.request, "actor": getattr(self, "actor", None)}
 
     def read(self, kind: Kind, data: Any = None, **options: Any) -> dict[str, Any]:
         serializer = kind(data=self.request.data if data is None else data, **options)
@@ -80,5 +80,5 @@ class ResearcherViewSet(GenericViewSet[Any]):
         return self.reply(job, JobSerializer, status.HTTP_202_ACCEPTED)
 
     def order_with_files(self, order: Callable[..., Job], kind: Kind) -> Response:
-        with receiving.files_of(self.request._request):
-            return self.accepted(order(self.access, **self.read(kind)))
+        with uploads.files_of(self.request._request):
+            return self.accepted(order(self.actor, **self.read(kind)))

@@ -9,7 +9,7 @@ from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
 from analysis.errors import InputError
-from hits.workflows.refusals import Cause, RefusedError
+from hits.workflows.collecting.refusals import Cause, RefusedError
 
 
 def handle(error: Exception, context: dict[str, Any]) -> Response | None:

@@ -25,25 +25,25 @@ class Orders(ResearcherViewSet):
     @action(["post"], detail=False)
     def downloads(self, request: Request, study: str) -> Response:
         """Review the raters, then write vectors, ratings or the data card. It is kept for a day."""
-        return self.accepted(orders.download(self.access, **self.read(bodies.DownloadSerializer)))
+        return self.accepted(orders.download(self.actor, **self.read(bodies.DownloadSerializer)))
 
     @extend_schema(request=None, responses=ACCEPTED)
     @action(["post"], detail=False)
     def maps(self, request: Request, study: str) -> Response:
         """Draw the cluster map. The job's result holds its points."""
-        return self.accepted(orders.draw_map(self.access))
+        return self.accepted(orders.draw_map(self.actor))
 
     @extend_schema(request=bodies.BenchmarkSerializer, responses=ACCEPTED)
     @action(["post"], detail=False)
     def benchmarks(self, request: Request, study: str) -> Response:
         """Classify the clips by each feature set. The job's files hold the report."""
-        return self.accepted(orders.benchmark(self.access, **self.read(bodies.BenchmarkSerializer)))
+        return self.accepted(orders.benchmark(self.actor, **self.read(bodies.BenchmarkSerializer)))
 
     @extend_schema(request=bodies.EncoderSerializer, responses=ACCEPTED)
     @action(["post"], detail=False)
     def predictors(self, request: Request, study: str) -> Response:
         """Learn to predict vectors from audio. The job's result is the predictor's quality."""
-        return self.accepted(orders.train(self.access, **self.read(bodies.EncoderSerializer)))
+        return self.accepted(orders.train(self.actor, **self.read(bodies.EncoderSerializer)))
 
     @extend_schema(request=bodies.PredictionSerializer, responses=ACCEPTED)
     @action(["post"], detail=False, parser_classes=[MultiPartParser])
@@ -55,7 +55,7 @@ class Orders(ResearcherViewSet):
     @action(["post"], False, "assisted-vectors")
     def assisted(self, request: Request, study: str) -> Response:
         """Blend each clip's ratings with an out-of-fold prediction. These are not purely human."""
-        return self.accepted(orders.assist(self.access, **self.read(bodies.AssistedSerializer)))
+        return self.accepted(orders.assist(self.actor, **self.read(bodies.AssistedSerializer)))
 
 
 @extend_schema(tags=["jobs"])
@@ -66,17 +66,17 @@ class Jobs(ResearcherViewSet):
     @extend_schema(responses=bodies.JobSummarySerializer(many=True))
     def list(self, request: Request, study: str) -> Response:
         """The study's jobs, newest first."""
-        return self.page(orders.listed(self.access), bodies.JobSummarySerializer)
+        return self.page(orders.listed(self.actor), bodies.JobSummarySerializer)
 
     def retrieve(self, request: Request, study: str, pk: int) -> Response:
         """A job's progress, and in the end its result, files or error."""
-        return self.reply(orders.visible(self.access).get(pk=pk))
+        return self.reply(orders.visible(self.actor).get(pk=pk))
 
     @extend_schema(request=None)
     @action(["post"], detail=True)
     def cancel(self, request: Request, study: str, pk: int) -> Response:
         """Cancel a job. One that is running stops at its next step."""
-        orders.cancel(self.access, job := orders.visible(self.access).get(pk=pk))
+        orders.cancel(self.actor, job := orders.visible(self.actor).get(pk=pk))
         return self.reply(job)
 
 
@@ -87,4 +87,4 @@ class JobFiles(ResearcherViewSet):
     @extend_schema(responses={(200, "*/*"): OpenApiTypes.BINARY})
     def retrieve(self, request: Request, study: str, pk: int, name: str) -> FileResponse:
         """A file that a job made."""
-        return file_response(orders.listed(self.access).get(pk=pk), name)
+        return file_response(orders.listed(self.actor).get(pk=pk), name)

@@ -12,7 +12,7 @@ from rest_framework.views import APIView
 
 from hits.api import rater_serializers as bodies
 from hits.models import Assignment, Launch, Rating
-from hits.workflows import arrivals, checks, rating
+from hits.workflows.collecting import arrivals, checks, saving
 from hits.workflows.recruiting import tickets
 
 
@@ -59,7 +59,7 @@ class SaveRating(RaterView):
     def put(self, request: Request, token: str, position: int) -> Response:
         """Save or change one clip's scores. The reply comes once they are on disk."""
         body = self.read(bodies.ScoresSerializer)
-        rating.save_rating(token, position, body["scores"], round(body["listened_ms"]))
+        saving.save_rating(token, position, body["scores"], round(body["listened_ms"]))
         return Response(status=status.HTTP_204_NO_CONTENT)
 
 
@@ -70,7 +70,7 @@ class AnswerHeadphones(RaterView):
     )
     def post(self, request: Request, token: str) -> Response:
         """Answer an attempt at the headphone check. Failing the last one gives 409."""
-        assignment = rating.find_assignment(token)
+        assignment = saving.find_assignment(token)
         body = self.read(bodies.HeadphoneAnswersSerializer)
         checks.answer_headphones(assignment, body["attempt"], [n - 1 for n in body["answers"]])
         with tickets.way_back(assignment.launch, tickets.ticket_of(assignment)):
@@ -83,7 +83,7 @@ class AnswerAttention(RaterView):
     def put(self, request: Request, token: str, number: int) -> Response:
         """Answer an attention check. The first answer stands."""
         answer = self.read(bodies.AttentionAnswerSerializer)["answer"]
-        checks.answer_attention(rating.find_assignment(token), number, answer)
+        checks.answer_attention(saving.find_assignment(token), number, answer)
         return Response(status=status.HTTP_204_NO_CONTENT)
 
 
@@ -93,21 +93,21 @@ class Finish(RaterView):
     )
     def post(self, request: Request, token: str) -> Response:
         """Finish the assignment, once every clip and check has its answer."""
-        assignment = rating.find_assignment(token)
-        rating.finish(assignment)
+        assignment = saving.find_assignment(token)
+        saving.finish(assignment)
         return Response({"exit": tickets.exit_after(assignment)})
 
 
 def describe(assignment: Assignment) -> dict[str, Any]:
     actions = assignment.launch.study.action_names
     clips, practice = [], None
-    for dealt in rating.dealt_in(assignment):
+    for dealt in saving.dealt_in(assignment):
         audio = _audio_url(assignment, f"clips/{dealt.position}")
         if dealt.kind != Rating.Kind.PRACTICE:
-            scores = rating.decode(dealt.scores, actions) if dealt.scores else None
+            scores = saving.decode(dealt.scores, actions) if dealt.scores else None
             clips.append({"position": dealt.position, "audio": audio, "scores": scores})
         elif answer := checks.practice_answer(dealt.clip):
-            practice = {"audio": audio, "scores": rating.decode(answer, actions)}
+            practice = {"audio": audio, "scores": saving.decode(answer, actions)}
     return {
         "token": assignment.token,
         "rater_token": arrivals.token_for(assignment.rater),

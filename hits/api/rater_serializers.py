@@ -5,7 +5,7 @@ from typing import Any
 from rest_framework import serializers
 
 from analysis.protocol import MAX_SCORE
-from hits.workflows.checks import HEADPHONE_TRIALS
+from hits.workflows.collecting.checks import HEADPHONE_TRIALS
 
 
 class Body(serializers.Serializer[Any]):

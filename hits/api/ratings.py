@@ -16,8 +16,11 @@ from hits.api.serializers import jobs
 from hits.api.serializers import ratings as bodies
 from hits.models import Rater, Role
 from hits.web.audio import wav_response
-from hits.workflows import audio, erasure, exploring, listings, review
 from hits.workflows.jobs import orders
+from hits.workflows.operations import erasure
+from hits.workflows.results import queries, search
+from hits.workflows.screening import review
+from hits.workflows.studies import audio
 
 
 @extend_schema(tags=["clips"])
@@ -31,9 +34,9 @@ class Clips(ResearcherViewSet):
 
         A search lists its first 1,000 matches.
         """
-        search = self.read(bodies.ClipSearchSerializer, request.query_params)
-        found = exploring.find_clips(self.access.study, **search)
-        return self.page(found, complete=partial(exploring.describe, self.access.study))
+        asked = self.read(bodies.ClipSearchSerializer, request.query_params)
+        found = search.find_clips(self.actor.study, **asked)
+        return self.page(found, complete=partial(search.describe, self.actor.study))
 
     @extend_schema(request=jobs.ClipUploadSerializer, responses={202: jobs.JobSerializer})
     def create(self, request: Request, study: str) -> Response:
@@ -42,27 +45,27 @@ class Clips(ResearcherViewSet):
 
     def retrieve(self, request: Request, study: str, pk: int) -> Response:
         """One clip with its vector."""
-        return self.reply(exploring.find_clip(self.access.study, pk))
+        return self.reply(search.find_clip(self.actor.study, pk))
 
     @extend_schema(responses=bodies.RatingSerializer(many=True))
     @action(detail=True)
     def ratings(self, request: Request, study: str, pk: int) -> Response:
         """Each rater's scores for a clip."""
-        clip = self.access.study.clips.get(pk=pk)
-        return self.page(listings.ratings_of([clip]), bodies.RatingSerializer)
+        clip = self.actor.study.clips.get(pk=pk)
+        return self.page(queries.ratings_of([clip]), bodies.RatingSerializer)
 
     @extend_schema(responses=bodies.SimilarClipSerializer(many=True))
     @action(detail=True)
     def similar(self, request: Request, study: str, pk: int) -> Response:
         """The clips whose vectors are most like this one's."""
-        found = exploring.similar(self.access.study, exploring.find_clip(self.access.study, pk))
+        found = search.similar(self.actor.study, search.find_clip(self.actor.study, pk))
         return self.page(found, bodies.SimilarClipSerializer)
 
     @extend_schema(responses={(200, "audio/wav"): OpenApiTypes.BINARY})
     @action(detail=True, content_negotiation_class=AnyType)
     def audio(self, request: Request, study: str, pk: int) -> HttpResponseBase:
         """The clip as raters hear it."""
-        clip = self.access.study.clips.exclude(digest="").get(pk=pk)
+        clip = self.actor.study.clips.exclude(digest="").get(pk=pk)
         return wav_response(request, audio.open_playable(clip.digest))
 
 
@@ -72,7 +75,7 @@ class Classes(ResearcherViewSet):
 
     def list(self, request: Request, study: str) -> Response:
         """The mean vector of each class: the heat map's numbers."""
-        return self.page(exploring.classes(self.access.study))
+        return self.page(search.classes(self.actor.study))
 
 
 @extend_schema(tags=["raters"])
@@ -94,7 +97,7 @@ class Raters(ResearcherViewSet):
     def list(self, request: Request, study: str) -> Response:
         """Raters, newest first."""
         search = self.read(bodies.RaterSearchSerializer, request.query_params)
-        return self.page(listings.raters(self.access, **search))
+        return self.page(queries.raters(self.actor, **search))
 
     def retrieve(self, request: Request, study: str, pk: int) -> Response:
         """One rater, and why they are excluded if they are."""
@@ -102,14 +105,14 @@ class Raters(ResearcherViewSet):
 
     def destroy(self, request: Request, study: str, pk: int) -> Response:
         """Erase a rater's ratings and ID for good. What they have earned is still paid."""
-        erasure.erase(self.access, self._rater(pk))
+        erasure.erase(self.actor, self._rater(pk))
         return Response(status=status.HTTP_204_NO_CONTENT)
 
     @extend_schema(responses=bodies.RatingSerializer(many=True))
     @action(detail=True)
     def ratings(self, request: Request, study: str, pk: int) -> Response:
         """A rater's scores."""
-        return self.page(listings.ratings_by(self._rater(pk)), bodies.RatingSerializer)
+        return self.page(queries.ratings_by(self._rater(pk)), bodies.RatingSerializer)
 
     @extend_schema(request=bodies.ReasonSerializer)
     @action(["post"], detail=True)
@@ -128,4 +131,4 @@ class Raters(ResearcherViewSet):
         return self.reply(rater)
 
     def _rater(self, pk: int) -> Rater:
-        return self.access.study.raters.get(pk=pk)
+        return self.actor.study.raters.get(pk=pk)

@@ -10,8 +10,8 @@ from rest_framework.response import Response
 from hits.api.base import ResearcherViewSet
 from hits.api.serializers import studies as bodies
 from hits.models import Role
-from hits.workflows import access as rights
-from hits.workflows import listings, watching
+from hits.workflows.results import progress, queries
+from hits.workflows.studies import access as rights
 
 
 @extend_schema(tags=["studies"])
@@ -32,38 +32,38 @@ class Studies(ResearcherViewSet):
 
     def retrieve(self, request: Request, study: str) -> Response:
         """A study's task and rules."""
-        return self.reply(self.access.study)
+        return self.reply(self.actor.study)
 
     @extend_schema(request=bodies.RulesSerializer)
     def partial_update(self, request: Request, study: str) -> Response:
         """Change the task or rules. The prompt and actions lock once rating has begun."""
-        rights.change_study(self.access, **self.read(bodies.RulesSerializer, partial=True))
-        return self.reply(self.access.study)
+        rights.change_study(self.actor, **self.read(bodies.RulesSerializer, partial=True))
+        return self.reply(self.actor.study)
 
     @action(detail=True, serializer_class=bodies.ProgressSerializer)
     def progress(self, request: Request, study: str) -> Response:
         """Ratings, pace, drop-outs, spending, and whatever needs a decision."""
-        return self.reply(watching.status(self.access))
+        return self.reply(progress.status(self.actor))
 
     @action(detail=True, serializer_class=bodies.AgreementSerializer)
     def agreement(self, request: Request, study: str) -> Response:
         """The latest agreement figures, after and before exclusions."""
-        if measured := watching.agreement(self.access.study):
+        if measured := progress.agreement(self.actor.study):
             return self.reply(measured)
         raise NotFound("Agreement has not been measured yet.")
 
-    @extend_schema(responses=bodies.DecisionSerializer(many=True))
-    @action(detail=True, serializer_class=bodies.DecisionSerializer)
+    @extend_schema(responses=bodies.AuditEntrySerializer(many=True))
+    @action(detail=True, serializer_class=bodies.AuditEntrySerializer)
     def decisions(self, request: Request, study: str) -> Response:
         """The log of who decided what, newest first."""
-        return self.page(listings.decisions(self.access.study))
+        return self.page(queries.decisions(self.actor.study))
 
     @extend_schema(responses={201: bodies.InvitationSerializer})
     @action(["post"], True, "invitations", serializer_class=bodies.InvitationSerializer)
     def invite(self, request: Request, study: str) -> Response:
         """Make a one-time link by which someone joins the team, with a new account if need be."""
         body = self.read(bodies.InvitationSerializer)
-        body["url"] = rights.invite(self.access, body["role"])
+        body["url"] = rights.invite(self.actor, body["role"])
         return self.reply(body, code=status.HTTP_201_CREATED)
 
 
@@ -76,15 +76,15 @@ class Team(ResearcherViewSet):
 
     def list(self, request: Request, study: str) -> Response:
         """Everyone on the study's team."""
-        return self.page(rights.team(self.access))
+        return self.page(rights.team(self.actor))
 
     @extend_schema(responses={204: None})
     def update(self, request: Request, study: str, username: str) -> Response:
         """Add an account to the team, or change its role."""
-        rights.set_role(self.access, username, self.read(bodies.RoleSerializer)["role"])
+        rights.set_role(self.actor, username, self.read(bodies.RoleSerializer)["role"])
         return Response(status=status.HTTP_204_NO_CONTENT)
 
     def destroy(self, request: Request, study: str, username: str) -> Response:
         """Take an account off the team."""
-        rights.set_role(self.access, username, None)
+        rights.set_role(self.actor, username, None)
         return Response(status=status.HTTP_204_NO_CONTENT)

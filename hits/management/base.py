@@ -14,9 +14,9 @@ from django.db import OperationalError
 from analysis.errors import InputError
 from analysis.progress import Progress
 from hits.models import Study
-from hits.workflows import installation
-from hits.workflows.exports import Table, check_destination
-from hits.workflows.studies import find_study
+from hits.workflows.operations import installation
+from hits.workflows.results.exports import Table, check_destination
+from hits.workflows.studies.setup import find_study
 
 OTHER_FORMATS = {".mat", ".npy", ".npz", ".ods", ".parquet", ".tsv", ".xls", ".xlsx"}
 

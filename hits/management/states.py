@@ -7,8 +7,7 @@ from django.core.management import CommandParser
 from analysis.errors import InputError
 from hits.management.base import StudyCommand, columns
 from hits.models import Launch, Study
-from hits.workflows import launches
-from hits.workflows.recruiting import sweeps
+from hits.workflows.recruiting import launches, sweeps
 
 
 class StateCommand(StudyCommand):

@@ -38,8 +38,9 @@ class Job(models.Model):
 
     study = models.ForeignKey("Study", models.CASCADE, related_name="jobs")
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True)
-    kind = models.CharField(max_length=10, choices=Kind)
-    options = models.JSONField(default=dict)
+    kind = models.CharField(max_length=30, help_text="Its name in the registry of jobs.")
+    slow = models.BooleanField(default=False, help_text="Slow jobs have a queue of their own.")
+    options = models.JSONField(default=dict, help_text="The fields of its kind's Options.")
     revision = models.PositiveIntegerField(help_text="The study's, when the job was ordered.")
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -55,10 +56,13 @@ class Job(models.Model):
     folder = models.CharField(max_length=40, default=new_folder, help_text="In default storage.")
     uploads = models.JSONField(default=dict, help_text="The name of the file given for each field.")
     files = models.JSONField(default=list, help_text="The names of the files that it made.")
-    result = models.JSONField(default=dict)
+    result = models.JSONField(default=dict, help_text="What its kind's handler returned.")
 
     def __str__(self) -> str:
         return f"{self.get_kind_display()} {self.pk}"
+
+    def get_kind_display(self) -> str:
+        return self.Kind(self.kind).label
 
     @property
     def under_way(self) -> bool:

@@ -26,10 +26,13 @@ class Offer(models.Model):
     approval_rate_over = models.PositiveSmallIntegerField()
     approvals_over = models.PositiveIntegerField()
 
-    barred = models.JSONField(
+    blocked = models.JSONField(
         default=list, help_text="Whom the platform has been told to keep out."
     )
     halted = models.BooleanField(default=False, help_text="Paused because the platform closed it.")
+    restored = models.BooleanField(
+        default=False, help_text="From a backup, so the platform may know of later spending."
+    )
     problem = models.TextField(blank=True, help_text="What went wrong in the last sweep.")
 
     def __str__(self) -> str:

@@ -53,7 +53,7 @@ class Payment(models.Model):
         return f"Payment {self.pk}"
 
     def log(self, verb: str, note: str, user: User | None = None, automatic: bool = False) -> None:
-        self.offer.launch.study.decisions.create(
+        self.offer.launch.study.audit_entries.create(
             rater=self.assignment.rater if self.assignment else None,
             user=user,
             automatic=automatic,
@@ -79,7 +79,7 @@ class Bonus(models.Model):
     cost = models.PositiveIntegerField(help_text="With fees and tax.")
     reason = models.TextField()
     state = models.CharField(max_length=6, choices=State, default=State.DUE, db_index=True)
-    alike = models.PositiveSmallIntegerField(
+    listed_before_send = models.PositiveSmallIntegerField(
         null=True, help_text="How many of this amount the platform listed before it was sent."
     )
     sent_at = models.DateTimeField(null=True, blank=True)
@@ -99,10 +99,10 @@ class Bonus(models.Model):
         return timezone.now() - self.sent_at > self.PATIENCE
 
 
-class Promise(models.Model):
+class NoWorkClaim(models.Model):
     """Someone found no work, and was told that they would be paid all the same."""
 
-    offer = models.ForeignKey(Offer, models.CASCADE, related_name="promises", db_index=False)
+    offer = models.ForeignKey(Offer, models.CASCADE, related_name="no_work_claims", db_index=False)
     worker = models.CharField(max_length=64)
     ticket = models.CharField(max_length=64)
 
@@ -112,4 +112,4 @@ class Promise(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"Promise {self.pk}"
+        return f"NoWorkClaim {self.pk}"

@@ -1,6 +1,5 @@
-"""The people who rate, and what was decided about them."""
+"""The people who rate."""
 
-from django.conf import settings
 from django.db import models
 from django.db.models import Q
 
@@ -10,7 +9,7 @@ def pseudonym(rater_id: int, simulated: bool) -> str:
 
 
 class Rater(models.Model):
-    class Source(models.TextChoices):
+    class Route(models.TextChoices):
         LINK = "link"
         LAB = "lab"
         PROLIFIC = "prolific"
@@ -26,7 +25,7 @@ class Rater(models.Model):
         RESEARCHER = "researcher", "Researcher's decision"
 
     study = models.ForeignKey("Study", models.CASCADE, related_name="raters", db_index=False)
-    source = models.CharField(max_length=10, choices=Source)
+    route = models.CharField(max_length=10, choices=Route)
     external_id = models.CharField(max_length=200, help_text="Never exported.")
     simulated = models.BooleanField(default=False)
 
@@ -34,14 +33,14 @@ class Rater(models.Model):
     excluded = models.BooleanField(default=False)
     rule = models.CharField(max_length=12, choices=Rule, blank=True)
     reason = models.TextField(blank=True)
-    decided = models.BooleanField(default=False, help_text="By a researcher, so review keeps off.")
+    decided = models.BooleanField(default=False, help_text="A researcher decided, so no rule will.")
 
     headphones_passed = models.BooleanField(default=False)
     headphone_scores = models.JSONField(default=list, help_text="Trials right in each attempt.")
 
     class Meta:
         constraints = [
-            models.UniqueConstraint("study", "source", "external_id", name="one_rater_per_id"),
+            models.UniqueConstraint("study", "route", "external_id", name="one_rater_per_id"),
             models.CheckConstraint(
                 condition=Q(excluded=False) | ~Q(reason=""), name="exclusion_has_reason"
             ),
@@ -61,21 +60,4 @@ class Rater(models.Model):
 
     @property
     def is_lab(self) -> bool:
-        return self.source == self.Source.LAB
-
-
-class Decision(models.Model):
-    """One line in a study's log of who decided what."""
-
-    study = models.ForeignKey("Study", models.CASCADE, related_name="decisions")
-    rater = models.ForeignKey(Rater, models.SET_NULL, null=True, related_name="decisions")
-    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True)
-    automatic = models.BooleanField(
-        default=False, help_text="Made by a task. With neither this nor a user, by a command."
-    )
-    verb = models.CharField(max_length=40)
-    note = models.TextField(blank=True)
-    made_at = models.DateTimeField(auto_now_add=True)
-
-    def __str__(self) -> str:
-        return f"{self.verb} {self.rater or self.study}"
+        return self.route == self.Route.LAB

@@ -1,7 +1,7 @@
 """Assignments and the ratings in them."""
 
 import secrets
-from typing import Self
+from typing import Self, TypedDict
 
 from django.db import models
 from django.db.models import Case, Q, Value, When
@@ -12,6 +12,12 @@ from hits.models.raters import Rater
 
 def new_token() -> str:
     return secrets.token_hex(16)
+
+
+class AttentionCheck(TypedDict):
+    after: int  # how many clips come before it
+    wanted: int  # the score that the rater is told to choose
+    answer: int | None
 
 
 class Assignment(models.Model):
@@ -36,7 +42,9 @@ class Assignment(models.Model):
     expires_at = models.DateTimeField()
     finished_at = models.DateTimeField(null=True, blank=True)
     reviewed = models.BooleanField(default=False)
-    attention = models.JSONField(default=list, help_text="Each check's after, wanted and answer.")
+    attention: "models.JSONField[list[AttentionCheck], list[AttentionCheck]]" = models.JSONField(
+        default=list
+    )
 
     class Meta:
         constraints = [
@@ -66,10 +74,10 @@ class RatingQuerySet(models.QuerySet["Rating"]):
         return self.filter(kind=Rating.Kind.REGULAR)
 
     def lab(self) -> Self:
-        return self.regular().filter(rater__source=Rater.Source.LAB)
+        return self.regular().filter(rater__route=Rater.Route.LAB)
 
     def crowd(self) -> Self:
-        return self.regular().exclude(rater__source=Rater.Source.LAB)
+        return self.regular().exclude(rater__route=Rater.Route.LAB)
 
     def finished(self) -> Self:
         return self.filter(FINISHED)
@@ -77,7 +85,7 @@ class RatingQuerySet(models.QuerySet["Rating"]):
     def accepted(self) -> Self:
         return self.filter(FINISHED, SCREENED)
 
-    def holding_places(self) -> Self:
+    def holding_slots(self) -> Self:
         """Crowd ratings that are accepted, or on their way to it."""
         return self.crowd().filter(FINISHED | IN_HAND, SCREENED)
 

@@ -8,7 +8,7 @@ from django.db import models, transaction
 from django.db.models import F, Q
 
 from analysis import protocol
-from hits.models.turns import turn_to_write
+from hits.db.write_lock import write_lock
 
 CONSENT = (
     "You will listen to short sounds and judge which actions could have made them. Some may be "
@@ -30,19 +30,33 @@ def between(low: float, high: float) -> list[MinValueValidator | MaxValueValidat
 
 class Study(models.Model):
     name = models.SlugField(
-        max_length=80, unique=True, help_text="For you and your colleagues. Raters never see it."
+        max_length=80,
+        unique=True,
+        help_text="Letters, digits, - and _. Raters never see it.",
+        error_messages={
+            "invalid": "Use only letters without accents, digits, - and _.",
+            "unique": "There is already a study with this name.",
+        },
     )
     title = models.CharField(
-        max_length=120, default="What made this sound?", help_text="What raters see."
+        max_length=120,
+        default="What made this sound?",
+        help_text="The heading of the raters' page.",
     )
     prompt = models.CharField(max_length=300, default=protocol.PROMPT)
-    consent = models.TextField(default=CONSENT, max_length=20_000)
+    consent = models.TextField("consent form", default=CONSENT, max_length=20_000)
     actions = models.JSONField(default=default_actions)
 
     raters_per_clip = models.PositiveSmallIntegerField(
-        default=protocol.RATERS_PER_CLIP, validators=between(1, 100)
+        default=protocol.RATERS_PER_CLIP,
+        validators=between(1, 100),
+        help_text="How many different people rate each clip.",
     )
-    clips_per_assignment = models.PositiveSmallIntegerField(default=10, validators=between(1, 500))
+    clips_per_assignment = models.PositiveSmallIntegerField(
+        default=10,
+        validators=between(1, 500),
+        help_text="How many clips a rater gets at a time.",
+    )
     extra_ratings = models.PositiveIntegerField(
         default=0,
         validators=between(0, 1_000_000),
@@ -50,11 +64,13 @@ class Study(models.Model):
         "model finds least certain.",
     )
     lease_minutes = models.PositiveSmallIntegerField(
+        "minutes before an idle rater's clips are dealt again",
         default=30,
         validators=between(1, 10_080),
         help_text="How long a rater who has gone quiet keeps their clips.",
     )
     unfinished_per_address = models.PositiveSmallIntegerField(
+        "unfinished assignments per network address",
         default=50,
         validators=between(1, 10_000),
         help_text="How many assignments one network address may hold at once.",
@@ -62,6 +78,7 @@ class Study(models.Model):
     allow_rest_zero = models.BooleanField('offer "Rate the rest 0"', default=True)
 
     high_share = models.FloatField(
+        "share of high scores that excludes a rater",
         default=protocol.HIGH_SHARE,
         validators=between(0.05, 1),
         help_text="Exclude whoever gives a 3 or 4 to this share of the actions for one clip.",
@@ -80,7 +97,12 @@ class Study(models.Model):
     simulated = models.BooleanField(
         default=False, editable=False, help_text="Only such a study can hold simulated raters."
     )
-    # Raised by whatever could change a result; review and agreement note the one that they saw.
+    rehearsal_of = models.ForeignKey(
+        "self", models.SET_NULL, null=True, editable=False, related_name="rehearsals"
+    )
+    erased_raters = models.PositiveIntegerField(default=0, editable=False)
+    # Whatever could change a result adds one to the revision. Stored results note the revision
+    # that they were made from, which is how a task knows that they are out of date.
     revision = models.PositiveIntegerField(default=0, editable=False)
     reviewed_revision = models.PositiveIntegerField(default=0, editable=False)
     next_review_at = models.DateTimeField(auto_now_add=True)
@@ -98,8 +120,8 @@ class Study(models.Model):
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """A transaction in which nobody else deals or frees this study's places."""
-        with turn_to_write(), transaction.atomic():
+        """A transaction in which nobody else deals or frees this study's slots."""
+        with write_lock(), transaction.atomic():
             # SQLite has no row locks, and needs none: its transactions already take turns.
             if transaction.get_connection().features.has_select_for_update:
                 Study.objects.select_for_update(no_key=True).values("pk").get(pk=self.pk)
@@ -121,19 +143,20 @@ class Clip(models.Model):
     digest = models.CharField(max_length=64, blank=True, help_text="SHA-256; empty without audio.")
     duration_ms = models.PositiveIntegerField(default=0)
 
-    # Kept by workflows.places. The column cannot go below 0, so no clip can be dealt too often.
-    open_places = models.PositiveSmallIntegerField(default=0)
+    # A slot is one of the ratings that the clip needs. The database keeps `open_slots` from going
+    # below 0, so no clip can be dealt too often.
+    open_slots = models.PositiveSmallIntegerField(default=0)
     accepted = models.PositiveIntegerField(default=0)
-    extra_places = models.PositiveSmallIntegerField(default=0)
+    extra_slots = models.PositiveSmallIntegerField(default=0)
     shuffle = models.FloatField(default=0)
 
-    # Set on clips whose lab ratings have an obvious answer; see analysis.gold.
+    # Set on clips whose lab ratings have an obvious answer; see analysis.screening.gold.
     gold_key = models.CharField(max_length=50, blank=True)
 
     class Meta:
         constraints = [models.UniqueConstraint("study", "filename", name="one_clip_per_filename")]
         indexes = [
-            models.Index(fields=["study", "-open_places", "shuffle"], name="dealing_order"),
+            models.Index(fields=["study", "-open_slots", "shuffle"], name="dealing_order"),
             models.Index(
                 fields=["study", "gold_key"], condition=Q(gold_key__gt=""), name="gold_clips"
             ),

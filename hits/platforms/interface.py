@@ -82,7 +82,7 @@ class Submission(NamedTuple):
     seconds: int | None = None
 
 
-class Sighting(NamedTuple):
+class PostingSnapshot(NamedTuple):
     """A posting as the platform reports it."""
 
     stage: Stage
@@ -168,10 +168,10 @@ class Platform(ABC):
         """The ID of the posting with this key, or an empty string."""
 
     @abstractmethod
-    def look(self, posting: str) -> Sighting: ...
+    def fetch(self, posting: str) -> PostingSnapshot: ...
 
     @abstractmethod
-    def open(self, posting: str, seen: Sighting, listing: Listing, places: int) -> None:
+    def open(self, posting: str, seen: PostingSnapshot, listing: Listing, places: int) -> None:
         """Let people take the posting's free places, of this many in all."""
 
     @abstractmethod
@@ -183,7 +183,7 @@ class Platform(ABC):
         """Close a paused posting that nobody is working on."""
 
     @abstractmethod
-    def bar(self, rater: str, barred: bool) -> None:
+    def block_worker(self, rater: str, blocked: bool) -> None:
         """Keep someone from taking more of the launch's places, or let them again."""
 
     @abstractmethod

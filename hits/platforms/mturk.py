@@ -20,7 +20,7 @@ from hits.platforms.interface import (
     MissingError,
     Platform,
     PlatformError,
-    Sighting,
+    PostingSnapshot,
     Stage,
     Status,
     Submission,
@@ -111,7 +111,7 @@ class MTurk(Platform):
         hits = self._list("list_hits", "HITs")
         return next((hit["HITId"] for hit in hits if hit.get("RequesterAnnotation") == key), "")
 
-    def look(self, posting: str) -> Sighting:
+    def fetch(self, posting: str) -> PostingSnapshot:
         hit = self._call("get_hit", HITId=posting)["HIT"]
         submissions = [
             Submission(
@@ -125,9 +125,11 @@ class MTurk(Platform):
         # Amazon never said how rejections and expiry bear on the counts, so take the larger.
         unspent = max(places - len(submissions), hit["NumberOfAssignmentsAvailable"] + working)
         stage = Stage.OPEN if hit["Expiration"] > datetime.now(UTC) else Stage.PAUSED
-        return Sighting(stage if unspent else Stage.FULL, places, unspent, working, submissions)
+        return PostingSnapshot(
+            stage if unspent else Stage.FULL, places, unspent, working, submissions
+        )
 
-    def open(self, posting: str, seen: Sighting, listing: Listing, places: int) -> None:
+    def open(self, posting: str, seen: PostingSnapshot, listing: Listing, places: int) -> None:
         self._expire(posting, LIFETIME)
 
     def pause(self, posting: str) -> None:
@@ -136,10 +138,10 @@ class MTurk(Platform):
     def end(self, posting: str) -> None:
         """An expired HIT holds no money, and deleting it would make its rejections final."""
 
-    def bar(self, rater: str, barred: bool) -> None:
+    def block_worker(self, rater: str, blocked: bool) -> None:
         # A block would count towards the worker's suspension; a qualification does not.
         who = {"WorkerId": rater, "QualificationTypeId": self._bar_qualification}
-        if barred:
+        if blocked:
             self._call(
                 "associate_qualification_with_worker", IntegerValue=1, SendNotification=False, **who
             )

@@ -20,7 +20,7 @@ from hits.platforms.interface import (
     Listing,
     Platform,
     PlatformError,
-    Sighting,
+    PostingSnapshot,
     Stage,
     Status,
     Submission,
@@ -123,7 +123,7 @@ class Prolific(Platform):
         studies = self._list("studies/")
         return next((study["id"] for study in studies if study.get("internal_name") == key), "")
 
-    def look(self, posting: str) -> Sighting:
+    def fetch(self, posting: str) -> PostingSnapshot:
         study = self._read("GET", f"studies/{posting}/")
         listed = self._list("submissions/", study=posting, ordering="started_at")
         submissions = list({item["id"]: _submission(item) for item in listed}.values())
@@ -133,9 +133,9 @@ class Prolific(Platform):
         stage = STAGES.get(study["status"], Stage.OPEN)
         if stage == Stage.ENDED and not unspent:
             stage = Stage.FULL  # more places will reopen it
-        return Sighting(stage, places, unspent, counts[Status.WORKING], submissions)
+        return PostingSnapshot(stage, places, unspent, counts[Status.WORKING], submissions)
 
-    def open(self, posting: str, seen: Sighting, listing: Listing, places: int) -> None:
+    def open(self, posting: str, seen: PostingSnapshot, listing: Listing, places: int) -> None:
         stage = seen.stage
         if places > seen.places:
             study = self._call("PATCH", f"studies/{posting}/", {"total_available_places": places})
@@ -159,7 +159,7 @@ class Prolific(Platform):
     def end(self, posting: str) -> None:
         self._change(posting, "STOP")
 
-    def bar(self, rater: str, barred: bool) -> None:
+    def block_worker(self, rater: str, blocked: bool) -> None:
         """Prolific lets nobody take a second place in a study."""
 
     def approve(self, ticket: str, was_rejected: bool) -> None:

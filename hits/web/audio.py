@@ -9,7 +9,8 @@ from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_safe
 
 from hits.models import Assignment
-from hits.workflows import audio, checks, rating
+from hits.workflows.collecting import checks, saving
+from hits.workflows.studies import audio
 
 CHUNK = 2**21
 RANGE = re.compile(r"bytes=(\d{0,18})-(\d{0,18})")
@@ -17,7 +18,7 @@ RANGE = re.compile(r"bytes=(\d{0,18})-(\d{0,18})")
 
 @require_safe
 def clip(request: HttpRequest, token: str, position: int) -> HttpResponseBase:
-    digest = rating.dealt_digest(token, position)
+    digest = saving.dealt_digest(token, position)
     if digest is None:
         raise Http404
     return wav_response(request, audio.open_playable(digest))
@@ -25,7 +26,7 @@ def clip(request: HttpRequest, token: str, position: int) -> HttpResponseBase:
 
 @require_safe
 def headphone_trial(request: HttpRequest, token: str, attempt: int, trial: int) -> HttpResponseBase:
-    from analysis.huggins import trial_wav
+    from analysis.audio.huggins import trial_wav
 
     assignment = get_object_or_404(Assignment, token=token)
     if attempt != checks.headphone_attempt(assignment) or not 1 <= trial <= checks.HEADPHONE_TRIALS:
@@ -36,7 +37,7 @@ def headphone_trial(request: HttpRequest, token: str, attempt: int, trial: int) 
 
 @require_safe
 def volume(request: HttpRequest) -> HttpResponseBase:
-    from analysis.huggins import volume_wav
+    from analysis.audio.huggins import volume_wav
 
     return wav_response(request, ContentFile(volume_wav()))
 

@@ -14,7 +14,7 @@ from django.views.decorators.http import require_safe
 from analysis.protocol import MAX_SCORE
 from hits.models import Launch, Study
 from hits.web import policy
-from hits.workflows import checks
+from hits.workflows.collecting import checks
 from hits.workflows.recruiting import tickets
 
 

@@ -7,8 +7,8 @@ import pandas as pd
 
 from analysis.frames import load_ratings
 from analysis.protocol import ACTION_NAMES
-from analysis.simulation import deal, honest_scores, invented_truth
-from tests.needs import PUBLISHED_RATINGS
+from analysis.simulation.scoring import deal, honest_scores, invented_truth
+from support.needs import PUBLISHED_RATINGS
 
 
 def frame(*rows, actions="ab"):

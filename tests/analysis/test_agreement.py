@@ -11,8 +11,8 @@ from analysis.agreement import agreement_report, landis_koch, rater_kappas, tall
 from analysis.agreement.coefficients import fleiss_kappas, kappa
 from analysis.errors import InputError
 from analysis.protocol import ACTION_NAMES
+from support.needs import real_data
 from tests.analysis.ratings import frame, published, simulated
-from tests.needs import real_data
 
 quick = settings(derandomize=True, max_examples=25, deadline=None)
 digits = st.text("01234", min_size=2, max_size=2)

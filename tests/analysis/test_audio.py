@@ -10,10 +10,9 @@ import soundfile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from analysis import audio
-from analysis.audio import browser_copy, find_audio, read_audio, stream_audio, wav_bytes
+from analysis.audio import browser_copy, find_audio, read_audio, reading, stream_audio, wav_bytes
 from analysis.errors import InputError
-from tests.needs import ESC50_AUDIO, real_data
+from support.needs import ESC50_AUDIO, real_data
 
 FORMATS = [
     ("wav", "pcm_u8"),
@@ -179,14 +178,14 @@ def test_a_recording_too_long_for_a_clip_streams_in_little_memory():
 
 
 def test_limits_hold_for_files_that_state_no_length(files, monkeypatch):
-    monkeypatch.setattr(audio, "MAX_CLIP_MINUTES", 0)
+    monkeypatch.setattr(reading, "MAX_CLIP_MINUTES", 0)
     with pytest.raises(InputError, match="longer than the limit"):
         browser_copy(upload(files["adts", "aac"]))
 
 
 def test_an_oversized_file_is_refused_unread(tmp_path):
     with (tmp_path / "huge.wav").open("wb") as file:
-        file.truncate(audio.MAX_CLIP_BYTES + 1)
+        file.truncate(reading.MAX_CLIP_BYTES + 1)
     with pytest.raises(InputError, match="limit of 500 MB"):
         browser_copy(tmp_path / "huge.wav")
 

@@ -6,7 +6,7 @@ import pytest
 
 from analysis.frames import load_metadata, load_ratings, score_matrix
 from analysis.protocol import ACTION_NAMES
-from tests.needs import ESC50_METADATA, PUBLISHED_RATINGS, real_data
+from support.needs import ESC50_METADATA, PUBLISHED_RATINGS, real_data
 
 
 def test_digits_become_a_matrix():

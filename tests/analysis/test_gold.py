@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from analysis.gold import gold_keys, judge_gold
 from analysis.protocol import ACTION_NAMES
+from analysis.screening.gold import gold_keys, judge_gold
+from support.needs import real_data
 from tests.analysis.ratings import frame, published
-from tests.needs import real_data
 
 KEY = "+.".ljust(20, "-")
 HIT, MISS = "1".ljust(20, "0"), "0" * 20

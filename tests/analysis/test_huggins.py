@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 import soundfile
 
-from analysis.huggins import RATE, trial_wav, volume_wav
-from tests.needs import ROOT
+from analysis.audio.huggins import RATE, trial_wav, volume_wav
+from support.needs import ROOT
 
 
 def intervals(seed, target):

@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
-from analysis.rules import high_scores, trips_rule
-from tests.needs import ROOT
+from analysis.screening.paper_rule import high_scores, trips_rule
+from support.needs import ROOT
 
 
 def test_only_threes_and_fours_are_high():

@@ -6,12 +6,13 @@ from hypothesis import strategies as st
 
 from analysis.errors import InputError
 from analysis.protocol import ACTION_NAMES
-from analysis.screening import MAX_EXCLUDED_PER_CLIP, screen_by_agreement, screen_by_rule
-from analysis.simulation import CARELESS, HONEST, restyle
-from benchmarks.careless import Scenario, rates, screen_studies
-from benchmarks.live_study import run_study
+from analysis.screening import screen_by_agreement, screen_by_rule
+from analysis.screening.verdicts import MAX_EXCLUDED_PER_CLIP
+from analysis.simulation.scoring import CARELESS, HONEST, restyle
+from support.careless import Scenario, rates, screen_studies
+from support.live_study import run_study
+from support.needs import real_data
 from tests.analysis.ratings import frame, published, simulated, simulated_scores
-from tests.needs import real_data
 
 ACTIONS = list(ACTION_NAMES)
 

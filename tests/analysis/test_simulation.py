@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from analysis.agreement import agreement_report
-from analysis.simulation import CARELESS, HONEST, deal, honest_scores, invented_truth
+from analysis.simulation.scoring import CARELESS, HONEST, deal, honest_scores, invented_truth
 from tests.analysis.ratings import simulated
 
 

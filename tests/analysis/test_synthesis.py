@@ -6,7 +6,7 @@ import pytest
 
 from analysis.audio import read_audio
 from analysis.protocol import ACTION_NAMES
-from analysis.synthesis import RATE, demo_sounds
+from analysis.simulation.sounds import RATE, demo_sounds
 
 
 @pytest.fixture(scope="module")

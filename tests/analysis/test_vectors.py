@@ -4,8 +4,8 @@ import pytest
 from analysis.errors import InputError
 from analysis.protocol import ACTION_NAMES
 from analysis.vectors import action_vectors
+from support.needs import PUBLISHED_VECTORS, real_data
 from tests.analysis.ratings import frame, published
-from tests.needs import PUBLISHED_VECTORS, real_data
 
 UNEVEN = frame(
     *[("full", rater, "41") for rater in range(3)],

@@ -4,10 +4,11 @@ import pytest
 from django.db import connections
 from playwright.sync_api import expect, sync_playwright
 
-from hits.workflows import importing, review
-from hits.workflows.launches import launch_link
-from tests.browser.rater import LAPTOP, BrowserRater, start_chromium
-from tests.factories import make_study, ratings_file, scores
+from hits.workflows.recruiting.launches import launch_link
+from hits.workflows.screening import review
+from hits.workflows.studies import importing
+from support.browser import LAPTOP, BrowserRater, start_chromium
+from support.factories import make_study, ratings_file, scores
 
 expect.set_options(timeout=20_000)
 

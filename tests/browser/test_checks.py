@@ -4,15 +4,15 @@ import pytest
 from playwright.sync_api import expect
 
 from hits.models import Rater, Rating
-from hits.workflows import review
-from tests.factories import ApiRater, command, make_study, write_clips
+from hits.workflows.screening import review
+from support.factories import ApiRater, command, make_study, write_clips
 
 DONE = "Thank you, you are done"
 
 
 def verdict(study):
     review.review_study(study)
-    rater = study.raters.get(source=Rater.Source.LINK)
+    rater = study.raters.get(route=Rater.Route.LINK)
     return rater.rule if rater.excluded else "accepted"
 
 

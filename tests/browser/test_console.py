@@ -5,10 +5,10 @@ import re
 import pandas as pd
 from playwright.sync_api import expect
 
-from tests.browser.rater import BrowserRater
-from tests.factories import ALL_HIGH, ratings_file
+from support.browser import BrowserRater
+from support.factories import ALL_HIGH, ratings_file
+from support.servers import wait_for
 from tests.hits.console.researchers import PASSWORD, sounds
-from tests.servers import wait_for
 
 
 def chosen(name, content):

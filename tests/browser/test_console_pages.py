@@ -4,9 +4,9 @@ import pytest
 from playwright.sync_api import expect
 
 from hits.models import Job, Payment
-from hits.workflows import accounts
-from tests.browser.rater import PHONE, axe_findings
-from tests.factories import make_study, ratings_file, scores
+from hits.workflows.studies import accounts
+from support.browser import PHONE, axe_findings
+from support.factories import make_study, ratings_file, scores
 from tests.hits.console.researchers import PASSWORD, Researcher, busy_study, catch_up
 from tests.hits.recruiting.scene import scene_on
 

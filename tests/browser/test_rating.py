@@ -11,10 +11,10 @@ from playwright.sync_api import expect
 from analysis.protocol import ACTION_NAMES, Action
 from hits.models import Assignment, Launch, Rater, Rating
 from hits.web.rating import preview
-from hits.workflows import launches
-from tests import needs
-from tests.browser.rater import BrowserRater
-from tests.factories import CLIP_MS, ApiRater, command, make_study, write_clips
+from hits.workflows.recruiting import launches
+from support import needs
+from support.browser import BrowserRater
+from support.factories import CLIP_MS, ApiRater, command, make_study, write_clips
 
 DONE = "Thank you, you are done"
 

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from hits.models import Rater, Rating
 from hits.web import policy
-from tests.browser.rater import BrowserRater, start_chromium
+from support.browser import BrowserRater, start_chromium
 
 BLOCK_COOKIES = {"profile": {"default_content_setting_values": {"cookies": 2}}}
 

@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from analysis.protocol import Action
-from tests.browser.rater import PHONE, BrowserRater, axe_findings
+from support.browser import PHONE, BrowserRater, axe_findings
 
 OVERFLOW = """() => {
   const { scrollWidth, scrollHeight } = document.documentElement;

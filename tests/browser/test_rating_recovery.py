@@ -3,9 +3,9 @@
 from playwright.sync_api import expect
 
 from hits.models import Assignment, Rater, Rating
-from hits.workflows import leases
-from tests.browser.rater import BrowserRater
-from tests.factories import ApiRater, make_study, pass_time
+from hits.workflows.collecting import leases
+from support.browser import BrowserRater
+from support.factories import ApiRater, make_study, pass_time
 
 DONE = "Thank you, you are done"
 SAVES = "**/ratings/*/"

@@ -7,10 +7,10 @@ from playwright.sync_api import expect
 
 from hits.models import Rating
 from hits.workflows.recruiting import sweeps
-from hits.workflows.recruiting.rehearsals import on_sandbox
-from tests.browser.rater import BrowserRater, axe_findings, start_chromium
+from hits.workflows.simulation.rehearsals import on_sandbox
+from support.browser import BrowserRater, axe_findings, start_chromium
+from support.factories import make_study
 from tests.browser.test_rating_frame import BLOCK_COOKIES
-from tests.factories import make_study
 
 
 @pytest.fixture

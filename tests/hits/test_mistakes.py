@@ -7,7 +7,7 @@ import sys
 import pytest
 from django.core.management import CommandError, call_command
 
-from tests.factories import command, make_study
+from support.factories import command, make_study
 
 pytestmark = pytest.mark.django_db
 

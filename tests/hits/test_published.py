@@ -5,8 +5,8 @@ import io
 import pandas as pd
 import pytest
 
-from tests.factories import command
-from tests.needs import ESC50_METADATA, PUBLISHED_RATINGS, PUBLISHED_VECTORS, real_data
+from support.factories import command
+from support.needs import ESC50_METADATA, PUBLISHED_RATINGS, PUBLISHED_VECTORS, real_data
 
 pytestmark = [real_data, pytest.mark.django_db]
 

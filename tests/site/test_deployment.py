@@ -7,11 +7,11 @@ import pytest
 
 from annotation_site.celery import SCHEDULE
 from hits.platforms.sandbox import ProlificSandbox
-from tests.factories import write_clips
-from tests.needs import ROOT
-from tests.servers import Site, wait_for
-from tests.site import compose, faults
-from tests.site.crowd import Crowd, Prolific
+from support import compose, faults
+from support.crowd import Crowd, Prolific
+from support.factories import write_clips
+from support.needs import ROOT
+from support.servers import Site, wait_for
 
 SERVICES = compose.services(ACTIONVEC_URL="https://example.org", POSTGRES_PASSWORD="x")
 # The `payments` command would send them itself, and here the workers are to.

@@ -9,10 +9,10 @@ from contextlib import closing
 import httpx
 from celery import Celery
 
-from tests.factories import write_clips
-from tests.servers import Site, wait_for
-from tests.site import faults
-from tests.site.crowd import OVERDEALT, Crowd, stored_ratings
+from support import faults
+from support.crowd import OVERDEALT, Crowd, stored_ratings
+from support.factories import write_clips
+from support.servers import Site, wait_for
 
 
 def test_on_the_default_serve_no_fault_loses_a_rating_or_keeps_the_study_from_finishing(tmp_path):

@@ -8,10 +8,10 @@ from contextlib import ExitStack
 
 import httpx
 
-from tests import servers
-from tests.factories import scores, write_clips
-from tests.needs import ROOT
-from tests.servers import Site
+from support import servers
+from support.factories import scores, write_clips
+from support.needs import ROOT
+from support.servers import Site
 
 LATER_MIGRATION = """
     from django.db import migrations, models

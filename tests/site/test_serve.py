@@ -8,8 +8,8 @@ import httpx
 import psutil
 import pytest
 
-from tests.factories import ALL_HIGH, scores, write_clips
-from tests.servers import Site, wait_for
+from support.factories import ALL_HIGH, scores, write_clips
+from support.servers import Site, wait_for
 
 
 def work(site, code, given):

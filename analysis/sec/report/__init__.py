@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import InputError
-from analysis.sec.experiments import Benchmark
+from analysis.sec.experiments.accuracy import Benchmark
+from analysis.sec.experiments.findings import findings
 from analysis.sec.explain import class_profiles, cluster_map, confused_pairs
-from analysis.sec.findings import findings
 from analysis.sec.report import figures
 from analysis.tables import write_csv
 

@@ -31,12 +31,12 @@ class ForEditors(serializers.CharField):
         super().__init__(read_only=True, allow_null=True, **options)
 
     def to_representation(self, value: Any) -> Any:
-        return str(value) if self.context["access"].edits else None
+        return str(value) if self.context["actor"].edits else None
 
 
 class ByAction(serializers.DictField):
     """A rating's digits or a vector's values, by the name of their action."""
 
     def to_representation(self, value: Any) -> dict[str, Any]:
-        names = self.context["access"].study.action_names
+        names = self.context["actor"].study.action_names
         return super().to_representation(dict(zip(names, value, strict=True)))

@@ -5,8 +5,8 @@ from rest_framework import serializers
 
 from hits.api.serializers.fields import Plain
 from hits.models import Job
-from hits.workflows import formats
 from hits.workflows.jobs import orders
+from hits.workflows.results import formats
 
 
 class JobSummarySerializer(serializers.ModelSerializer[Job]):
@@ -25,7 +25,7 @@ class JobSummarySerializer(serializers.ModelSerializer[Job]):
         return {name: self._url("api:job-file", job.pk, name) for name in job.files}
 
     def _url(self, route: str, *arguments: object) -> str:
-        path = reverse(route, args=[self.context["access"].study, *arguments])
+        path = reverse(route, args=[self.context["actor"].study, *arguments])
         return self.context["request"].build_absolute_uri(path)
 
 

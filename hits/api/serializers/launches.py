@@ -4,8 +4,7 @@ from hits.api.serializers.fields import Money, Plain
 from hits.api.serializers.ratings import ReasonSerializer
 from hits.models import Bonus, Launch, Offer, Payment
 from hits.platforms import PLATFORMS
-from hits.workflows import launches
-from hits.workflows.recruiting import money
+from hits.workflows.recruiting import launches, money
 
 
 class OfferSerializer(serializers.ModelSerializer[Offer]):
@@ -26,7 +25,7 @@ class LaunchSerializer(serializers.ModelSerializer[Launch]):
         fields = ["id", "platform", "state", "rater", "url", "offer", "created_at"]
 
     def get_url(self, launch: Launch) -> str | None:
-        return launches.launch_url(launch) if self.context["access"].edits else None
+        return launches.launch_url(launch) if self.context["actor"].edits else None
 
 
 class FreeLaunchSerializer(Plain):

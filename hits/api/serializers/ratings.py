@@ -2,7 +2,7 @@ from rest_framework import serializers
 
 from hits.api.serializers.fields import ByAction, ForEditors, Plain
 from hits.models import Rater
-from hits.workflows.listings import RATER_GROUPS
+from hits.workflows.results.queries import RATER_GROUPS
 
 
 class ClipSearchSerializer(Plain):
@@ -69,6 +69,7 @@ class RaterSerializer(serializers.ModelSerializer[Rater]):
             "reason",
             "decided",
         ]
+        extra_kwargs = {"source": {"source": "route"}}
 
 
 class ReasonSerializer(Plain):

@@ -4,9 +4,9 @@ from rest_framework import serializers
 
 from analysis.protocol import Action
 from hits.api.serializers.fields import Money, Plain
-from hits.models import Agreement, Decision, Role, Study
-from hits.workflows import listings
-from hits.workflows.access import RULES
+from hits.models import Agreement, AuditEntry, Role, Study
+from hits.workflows.results import queries
+from hits.workflows.studies.access import RULES
 
 
 class ActionSerializer(Plain):
@@ -45,15 +45,15 @@ class InvitationSerializer(RoleSerializer):
     url = serializers.CharField(read_only=True, help_text="It works once, and is shown only now.")
 
 
-class DecisionSerializer(serializers.ModelSerializer[Decision]):
+class AuditEntrySerializer(serializers.ModelSerializer[AuditEntry]):
     by = serializers.SerializerMethodField()
 
     class Meta:
-        model = Decision
+        model = AuditEntry
         fields = ["id", "made_at", "by", "verb", "rater", "note"]
 
-    def get_by(self, decision: Decision) -> str:
-        return listings.decider(decision)
+    def get_by(self, decision: AuditEntry) -> str:
+        return queries.decider(decision)
 
 
 class AgreementSerializer(serializers.ModelSerializer[Agreement]):
@@ -64,7 +64,7 @@ class AgreementSerializer(serializers.ModelSerializer[Agreement]):
         fields = ["measured_at", "current", "screened", "unscreened"]
 
     def get_current(self, measured: Any) -> bool:
-        return measured.revision == self.context["access"].study.revision
+        return measured.revision == self.context["actor"].study.revision
 
 
 class SpendingSerializer(Plain):

@@ -4,7 +4,7 @@ from django.core.management import CommandParser
 
 from hits.management.base import StudyCommand, add_unscreened, columns
 from hits.models import Study
-from hits.workflows import agreement
+from hits.workflows.results import agreement
 
 Report = dict[str, Any]
 

@@ -15,7 +15,7 @@ class Command(ActionvecCommand):
         )
 
     def handle(self, *args: Any, path: Path, **options: Any) -> None:
-        from hits.workflows.backups import back_up
+        from hits.workflows.operations.backups import back_up
 
         with self.progress() as progress:
             path, manifest = back_up(path, progress)

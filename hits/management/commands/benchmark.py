@@ -6,7 +6,7 @@ from django.core.management import CommandParser
 from hits.management.base import StudyCommand, add_unscreened
 from hits.management.classifying import accuracy_table, add_experiment_arguments
 from hits.models import Study
-from hits.workflows import experiments
+from hits.workflows.results import experiments
 
 PASSED_ON = ("unscreened", "features", "classifiers", "encoder", "embeddings", "seed", "report")
 

@@ -5,7 +5,7 @@ from django.core.management import CommandParser
 from hits.management.base import StudyCommand
 from hits.management.rules import add_rule_arguments, chosen_rules
 from hits.models import Study
-from hits.workflows.studies import update_study
+from hits.workflows.studies.setup import update_study
 
 
 class Command(StudyCommand):

@@ -4,7 +4,7 @@ from django.core.management import CommandParser
 
 from hits.management.base import ActionvecCommand
 from hits.management.rules import add_rule_arguments, chosen_rules
-from hits.workflows.studies import create_study
+from hits.workflows.studies.setup import create_study
 
 
 class Command(ActionvecCommand):

@@ -6,7 +6,7 @@ from analysis.errors import InputError
 from hits.management.base import StudyCommand, add_output, add_unscreened
 from hits.management.classifying import FALLBACK, add_encoder, falls_back
 from hits.models import Study
-from hits.workflows import exports, prediction
+from hits.workflows.results import exports, prediction
 
 
 class Command(StudyCommand):

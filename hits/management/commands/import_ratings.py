@@ -5,7 +5,7 @@ from django.core.management import CommandParser
 
 from hits.management.base import StudyCommand
 from hits.models import Study
-from hits.workflows.importing import import_ratings
+from hits.workflows.studies.importing import import_ratings
 
 
 class Command(StudyCommand):

@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management import CommandParser
 
 from hits.management.base import ActionvecCommand
-from hits.workflows import accounts
+from hits.workflows.studies import accounts
 
 
 class Command(ActionvecCommand):

@@ -7,8 +7,7 @@ from analysis.errors import InputError
 from hits.management.base import StudyCommand, columns
 from hits.management.terms import add_term_arguments, amount, chosen_terms
 from hits.models import Launch, Study
-from hits.workflows import launches
-from hits.workflows.recruiting import money, offers
+from hits.workflows.recruiting import launches, money, offers
 
 
 class Command(StudyCommand):

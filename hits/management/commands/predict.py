@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management import CommandParser
 
 from hits.management.base import ActionvecCommand, add_output
-from hits.workflows import prediction
+from hits.workflows.results import prediction
 
 
 class Command(ActionvecCommand):

@@ -27,7 +27,7 @@ class Command(StudyCommand):
         add_term_arguments(parser)
 
     def run(self, study: Study, **options: Any) -> None:
-        from hits.workflows.recruiting.rehearsals import rehearse
+        from hits.workflows.simulation.rehearsals import rehearse
 
         shares = {name: options[name] for name in SHARES if options[name] is not None}
         with self.progress() as progress:
@@ -54,7 +54,7 @@ class Command(StudyCommand):
             ("Paid", f"{found.paid:,}, of whom {found.paid_for_no_work:,} found no work"),
             ("Not paid", f"{found.rejected:,} rejected, {found.held:,} held for your decision"),
             ("Ledger", f"{found.paid_twice} paid twice, {found.honest_unpaid} honest but unpaid"),
-            ("Calls that failed", f"{found.failed_calls:,} of {found.calls:,}"),
+            ("PlatformSession that failed", f"{found.failed_calls:,} of {found.calls:,}"),
             ("Simulated cost", f"{show(found.cost)}{if_held}; the cap was {show(found.budget)}"),
         ]
         self.result(found._asdict(), columns(lines))

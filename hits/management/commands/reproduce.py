@@ -24,8 +24,8 @@ class Command(ActionvecCommand):
         add_experiment_arguments(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        from analysis.sec import published
-        from analysis.sec.reproduce import reproduce
+        from analysis.sec.experiments import published
+        from analysis.sec.report.reproduce import reproduce
 
         self.say(f"This uses {published.RATINGS_CREDIT} and {published.ESC50_CREDIT}.")
         chosen = {

@@ -13,7 +13,7 @@ class Command(ActionvecCommand):
         parser.add_argument("path", type=Path, metavar="FILE")
 
     def handle(self, *args: Any, path: Path, **options: Any) -> None:
-        from hits.workflows.backups import restore
+        from hits.workflows.operations.backups import restore
 
         with self.progress() as progress:
             manifest, paused = restore(path, progress)

@@ -4,7 +4,8 @@ from django.core.management import CommandParser
 
 from hits.management.base import StudyCommand, columns
 from hits.models import Rater, Study
-from hits.workflows import review, studies, thresholds
+from hits.workflows.screening import review, thresholds
+from hits.workflows.studies import setup
 
 THRESHOLDS = ("high_share", "agreement_threshold")
 
@@ -27,12 +28,12 @@ class Command(StudyCommand):
     def run(self, study: Study, **options: Any) -> None:
         chosen = {name: options[name] for name in THRESHOLDS if options[name] is not None}
         if options["dry_run"]:
-            self.preview(studies.with_changes(study, **chosen))
+            self.preview(setup.with_changes(study, **chosen))
             return
         if chosen:
-            studies.update_study(study, **chosen)
+            setup.update_study(study, **chosen)
         if name := options["exclude"] or options["reinstate"]:
-            rater = studies.find_rater(study, name)
+            rater = setup.find_rater(study, name)
             review.decide(rater, exclude=bool(options["exclude"]), reason=options["reason"])
         review.review_study(study)
         self.show(list(study.raters.exclude(rule="").order_by("pk")), "")

@@ -8,8 +8,7 @@ from hits.management.base import StudyCommand
 from hits.management.terms import add_term_arguments, amount, chosen_terms
 from hits.models import Study
 from hits.platforms import PLATFORMS
-from hits.workflows import launches
-from hits.workflows.recruiting import sweeps
+from hits.workflows.recruiting import launches, sweeps
 
 SWEEP_SECONDS = 2
 
@@ -24,7 +23,7 @@ class Command(StudyCommand):
         add_term_arguments(parser)
 
     def run(self, study: Study, **options: Any) -> None:
-        from hits.workflows.recruiting.rehearsals import on_sandbox
+        from hits.workflows.simulation.rehearsals import on_sandbox
 
         terms = chosen_terms(options)
         terms.update(port=options["port"], budget=amount(options["budget"]))

@@ -2,9 +2,11 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from annotation_site import processes, supervisor
+from annotation_site.serving import processes, supervisor
 from hits.management.base import ActionvecCommand
-from hits.workflows import accounts, installation, launches
+from hits.workflows.operations import installation
+from hits.workflows.recruiting import launches
+from hits.workflows.studies import accounts
 
 
 class Command(ActionvecCommand):
@@ -33,7 +35,7 @@ class Command(ActionvecCommand):
         if link := accounts.invite_first():
             lines.append(f"Create the first account: {link}")
         if options["demo"]:
-            from hits.workflows.demo import demo_launch
+            from hits.workflows.simulation.demo import demo_launch
 
             lines.append(f"Rate the demo study: {launches.launch_url(demo_launch())}")
 

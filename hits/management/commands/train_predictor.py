@@ -6,7 +6,7 @@ from django.core.management import CommandParser
 from hits.management.base import StudyCommand, columns
 from hits.management.classifying import FALLBACK, add_encoder, falls_back
 from hits.models import Study
-from hits.workflows import prediction
+from hits.workflows.results import prediction
 
 HEADINGS = {
     "r": "Model with the vector",

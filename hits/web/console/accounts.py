@@ -28,7 +28,7 @@ from hits.web.console.base import (
     page_of,
     posted,
 )
-from hits.workflows import accounts
+from hits.workflows.studies import accounts
 
 
 @never_cache

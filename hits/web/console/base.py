@@ -20,8 +20,8 @@ from django.views.decorators.http import require_http_methods
 
 from analysis.errors import InputError
 from hits.models import Job, Role
-from hits.workflows.access import Access, open_study
-from hits.workflows.jobs import receiving
+from hits.workflows.jobs import uploads
+from hits.workflows.studies.access import Actor, open_study
 
 View = Callable[..., HttpResponseBase]
 READ, WRITE = ("GET", "HEAD"), ("POST",)
@@ -53,24 +53,24 @@ def account_view(*methods: str) -> Callable[[View], View]:
 
 
 def study_view(role: Role, *methods: str, files: bool = False) -> Callable[[View], View]:
-    """A page for a study's team, from this role up. The view is given their `Access`."""
+    """A page for a study's team, from this role up. The view is given their `Actor`."""
 
     def decorate(view: View) -> View:
         @wraps(view)
         def guarded(request: Request, study: str, **arguments: Any) -> HttpResponseBase:
-            access = open_study(request.user, study)
-            access.require(role)
+            actor = open_study(request.user, study)
+            actor.require(role)
             # The CSRF check reads the body, so it waits until we know whether files are welcome.
-            with receiving.files_of(request) if files else nullcontext():
-                return csrf_protect(view)(request, access, **arguments)
+            with uploads.files_of(request) if files else nullcontext():
+                return csrf_protect(view)(request, actor, **arguments)
 
         return csrf_exempt(account_view(*methods)(guarded))
 
     return decorate
 
 
-def show(request: HttpRequest, access: Access, template: str, /, **context: Any) -> HttpResponse:
-    context |= {"access": access, "study": access.study}
+def show(request: HttpRequest, actor: Actor, template: str, /, **context: Any) -> HttpResponse:
+    context |= {"actor": actor, "study": actor.study}
     return render(request, f"console/{template}.html", context)
 
 

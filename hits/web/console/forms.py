@@ -10,11 +10,11 @@ from analysis.errors import InputError
 from analysis.protocol import Action
 from hits.models import Launch, Role, Study
 from hits.platforms import PLATFORMS
-from hits.workflows import formats
-from hits.workflows.access import RULES
 from hits.workflows.jobs import orders
 from hits.workflows.recruiting import money, offers
-from hits.workflows.studies import NAME_ERRORS
+from hits.workflows.results import formats
+from hits.workflows.studies.access import RULES
+from hits.workflows.studies.setup import NAME_ERRORS
 
 TABLES = ".csv,.tsv,.txt,.xlsx"
 USERNAME = forms.TextInput({"autocomplete": "username", "autocapitalize": "none"})

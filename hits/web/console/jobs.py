@@ -6,9 +6,9 @@ from django.http import FileResponse, HttpRequest, HttpResponse
 
 from hits.models import Job, Role
 from hits.web.console.base import READ, WRITE, Request, back, show, study_view
-from hits.workflows import watching
-from hits.workflows.access import Access
 from hits.workflows.jobs import files, orders
+from hits.workflows.results import progress
+from hits.workflows.studies.access import Actor
 
 Kind = Job.Kind
 # The page that each kind of job is ordered from.
@@ -28,28 +28,28 @@ SECTIONS = {
 
 
 @study_view(Role.VIEWER, *READ)
-def job(request: Request, access: Access, pk: int) -> HttpResponse:
-    found = orders.visible(access).get(pk=pk)
+def job(request: Request, actor: Actor, pk: int) -> HttpResponse:
+    found = orders.visible(actor).get(pk=pk)
     return show(
         request,
-        access,
+        actor,
         "job",
         job=found,
         section=SECTIONS[Kind(found.kind)],
         outcome=f"console/outcomes/{found.kind}.html",
-        stalled=found.under_way and watching.background_stalled(),
+        stalled=found.under_way and progress.background_stalled(),
     )
 
 
 @study_view(Role.VIEWER, *WRITE)
-def cancel(request: Request, access: Access, pk: int) -> HttpResponse:
-    orders.cancel(access, orders.visible(access).get(pk=pk))
+def cancel(request: Request, actor: Actor, pk: int) -> HttpResponse:
+    orders.cancel(actor, orders.visible(actor).get(pk=pk))
     return back(request)
 
 
 @study_view(Role.VIEWER, *READ)
-def job_file(request: HttpRequest, access: Access, pk: int, name: str) -> FileResponse:
-    return file_response(orders.visible(access).defer("result").get(pk=pk), name)
+def job_file(request: HttpRequest, actor: Actor, pk: int, name: str) -> FileResponse:
+    return file_response(orders.visible(actor).defer("result").get(pk=pk), name)
 
 
 def file_response(job: Job, name: str) -> FileResponse:

@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 
 from analysis.progress import Progress
 from hits.models import Job
-from hits.workflows.jobs.receiving import Upload
+from hits.workflows.jobs.uploads import Upload
 
 
 def store_upload(job: Job, field: str, upload: Upload) -> None:

@@ -5,8 +5,8 @@ from typing import Any
 
 from analysis.progress import Progress
 from hits.models import Job
-from hits.workflows import experiments, extra_ratings, formats, prediction
 from hits.workflows.jobs import files
+from hits.workflows.results import experiments, extra_ratings, formats, prediction
 
 Result = dict[str, Any]
 
@@ -75,6 +75,6 @@ def choose_extra_ratings(job: Job, results: Path, progress: Progress) -> Result:
 
 def _encoder(job: Job) -> str:
     """Never a name from the request, which could have the server load any folder or model."""
-    from analysis.sec.encoders import LOGMEL, available_encoder
+    from analysis.sec.features.encoders import LOGMEL, available_encoder
 
     return available_encoder() if job.options["pretrained"] else LOGMEL

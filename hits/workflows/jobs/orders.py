@@ -13,13 +13,13 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from analysis.errors import InputError
-from analysis.sources import AUDIO_SUFFIXES, is_hidden
+from analysis.files import AUDIO_SUFFIXES, is_hidden
 from hits.models import Job, Role, Study
-from hits.workflows import formats, launches
-from hits.workflows.access import Access
 from hits.workflows.jobs import files
-from hits.workflows.jobs.receiving import Upload
-from hits.workflows.recruiting import offers
+from hits.workflows.jobs.uploads import Upload
+from hits.workflows.recruiting import launches, offers
+from hits.workflows.results import formats
+from hits.workflows.studies.access import Actor
 
 Kind, State = Job.Kind, Job.State
 
@@ -45,20 +45,20 @@ CLASSIFIERS = {
 }
 
 
-def visible(access: Access) -> QuerySet[Job]:
+def visible(actor: Actor) -> QuerySet[Job]:
     """Newest first. An import's errors can quote raters' IDs, so viewers see no imports."""
-    jobs = access.study.jobs.select_related("user").order_by("-pk")
-    return jobs if access.edits else jobs.exclude(kind__in=Job.IMPORTS)
+    jobs = actor.study.jobs.select_related("user").order_by("-pk")
+    return jobs if actor.edits else jobs.exclude(kind__in=Job.IMPORTS)
 
 
-def listed(access: Access, *kinds: str) -> QuerySet[Job]:
+def listed(actor: Actor, *kinds: str) -> QuerySet[Job]:
     """Without their results, which can be large."""
-    jobs = visible(access).defer("result")
+    jobs = visible(actor).defer("result")
     return jobs.filter(kind__in=kinds) if kinds else jobs
 
 
 def upload_clips(
-    access: Access,
+    actor: Actor,
     audio: Sequence[Upload] = (),
     metadata: Upload | None = None,
     skip_missing: bool = False,
@@ -67,20 +67,20 @@ def upload_clips(
         raise InputError("Choose audio files, a metadata file, or both.")
     with _as_one_zip(audio) as archive:
         uploads = {"audio": archive, "metadata": metadata}
-        return _order(access, Kind.CLIPS, {"skip_missing": skip_missing}, uploads)
+        return _order(actor, Kind.CLIPS, {"skip_missing": skip_missing}, uploads)
 
 
-def upload_ratings(access: Access, file: Upload, lab: bool = False) -> Job:
-    return _order(access, Kind.RATINGS, {"lab": lab}, {"file": file})
+def upload_ratings(actor: Actor, file: Upload, lab: bool = False) -> Job:
+    return _order(actor, Kind.RATINGS, {"lab": lab}, {"file": file})
 
 
 def download(
-    access: Access, table: str, format: str, unscreened: bool = False, partial: bool = False
+    actor: Actor, table: str, format: str, unscreened: bool = False, partial: bool = False
 ) -> Job:
     """Viewers may download too. A file that is still current is not made again."""
     if format not in DOWNLOADS[table]:
         raise InputError(f"{table} comes as {' or '.join(DOWNLOADS[table])}.")
-    study = access.study
+    study = actor.study
     downloads = study.jobs.filter(kind=Kind.DOWNLOAD)
     files.delete_jobs(downloads.filter(created_at__lt=timezone.now() - DOWNLOADS_KEPT))
     options = {"table": table, "format": format, "unscreened": unscreened, "partial": partial}
@@ -89,72 +89,72 @@ def download(
         current = downloads.filter(revision=study.revision, state=State.DONE)
         if same := next((job for job in current if job.options == options), None):
             return same
-    return _order(access, Kind.DOWNLOAD, options)
+    return _order(actor, Kind.DOWNLOAD, options)
 
 
-def launch_paid(access: Access, quote: offers.Quote, reward: int, budget: int) -> Job:
+def launch_paid(actor: Actor, quote: offers.Quote, reward: int, budget: int) -> Job:
     """`reward` is the one that the researcher saw and agreed to. The job can pay no other."""
-    access.require_spending()
+    actor.require_spending()
     if reward != quote.reward:
         raise InputError("The reward is not the one that was quoted. Work out the cost again.")
     names = ("platform", "currency", "hourly", "minutes", "approval_rate_over", "approvals_over")
     terms = {name: getattr(quote, name) for name in names}
-    return _order(access, Kind.LAUNCH, {"budget": budget, "terms": terms})
+    return _order(actor, Kind.LAUNCH, {"budget": budget, "terms": terms})
 
 
-def rehearse(access: Access, platform: str) -> Job:
-    launches.require_audio(access.study)
-    return _order(access, Kind.REHEARSAL, {"platform": platform})
+def rehearse(actor: Actor, platform: str) -> Job:
+    launches.require_audio(actor.study)
+    return _order(actor, Kind.REHEARSAL, {"platform": platform})
 
 
-def draw_map(access: Access) -> Job:
-    require_ratings(access.study)
-    return _order(access, Kind.MAP, {})
+def draw_map(actor: Actor) -> Job:
+    require_ratings(actor.study)
+    return _order(actor, Kind.MAP, {})
 
 
 def benchmark(
-    access: Access,
+    actor: Actor,
     features: Sequence[str],
     classifiers: Sequence[str],
     unscreened: bool = False,
     pretrained: bool = True,
 ) -> Job:
-    if not access.study.clips.filter(category__gt="").exists():
+    if not actor.study.clips.filter(category__gt="").exists():
         raise InputError("A benchmark needs classes. Upload metadata with a category column.")
     options = {"features": list(features), "classifiers": list(classifiers)}
     flags = {"unscreened": unscreened, "pretrained": pretrained}
-    return _order(access, Kind.BENCHMARK, options | flags)
+    return _order(actor, Kind.BENCHMARK, options | flags)
 
 
-def train(access: Access, pretrained: bool = True) -> Job:
-    require_ratings(access.study)
-    launches.require_audio(access.study)
-    return _order(access, Kind.PREDICTOR, {"pretrained": pretrained})
+def train(actor: Actor, pretrained: bool = True) -> Job:
+    require_ratings(actor.study)
+    launches.require_audio(actor.study)
+    return _order(actor, Kind.PREDICTOR, {"pretrained": pretrained})
 
 
-def predictors(access: Access) -> QuerySet[Job]:
-    return listed(access, Kind.PREDICTOR).filter(state=State.DONE)
+def predictors(actor: Actor) -> QuerySet[Job]:
+    return listed(actor, Kind.PREDICTOR).filter(state=State.DONE)
 
 
-def predict(access: Access, predictor: int, audio: Sequence[Upload] = ()) -> Job:
-    if not predictors(access).filter(pk=predictor).exists():
+def predict(actor: Actor, predictor: int, audio: Sequence[Upload] = ()) -> Job:
+    if not predictors(actor).filter(pk=predictor).exists():
         raise InputError("This study has no such predictor. Train one first.")
     if not audio:
         raise InputError("Choose audio files, or one zip file.")
     with _as_one_zip(audio) as archive:
-        return _order(access, Kind.PREDICTION, {"predictor": predictor}, {"audio": archive})
+        return _order(actor, Kind.PREDICTION, {"predictor": predictor}, {"audio": archive})
 
 
-def assist(access: Access, format: str, pretrained: bool = True) -> Job:
-    require_ratings(access.study)
-    launches.require_audio(access.study)
-    return _order(access, Kind.ASSISTED, {"format": format, "pretrained": pretrained})
+def assist(actor: Actor, format: str, pretrained: bool = True) -> Job:
+    require_ratings(actor.study)
+    launches.require_audio(actor.study)
+    return _order(actor, Kind.ASSISTED, {"format": format, "pretrained": pretrained})
 
 
-def cancel(access: Access, job: Job) -> None:
+def cancel(actor: Actor, job: Job) -> None:
     """A running job stops at its next step. Anyone may cancel a job of their own."""
-    if job.user != access.user:
-        access.require(Role.EDITOR)
+    if job.user != actor.user:
+        actor.require(Role.EDITOR)
     this = Job.objects.filter(pk=job.pk)
     if this.filter(state=State.WAITING).update(state=State.CANCELLED):
         files.delete_uploads(job)
@@ -168,20 +168,20 @@ def require_ratings(study: Study) -> None:
 
 
 def _order(
-    access: Access,
+    actor: Actor,
     kind: Job.Kind,
     options: dict[str, Any],
     uploads: Mapping[str, Upload | None] | None = None,
 ) -> Job:
-    study = access.study
+    study = actor.study
     under_way = study.jobs.filter(state__in=Job.UNDER_WAY, cancelling=False)
     if not uploads:  # a second click is the same order
         waiting = under_way.filter(kind=kind, revision=study.revision)
         if same := next((job for job in waiting if job.options == options), None):
             return same
-    if under_way.filter(user=access.user).count() >= MAX_UNDER_WAY:
+    if under_way.filter(user=actor.user).count() >= MAX_UNDER_WAY:
         raise InputError(f"You have {MAX_UNDER_WAY} jobs under way. Wait for one, or cancel one.")
-    job = Job(study=study, user=access.user, kind=kind, options=options, revision=study.revision)
+    job = Job(study=study, user=actor.user, kind=kind, options=options, revision=study.revision)
     for field, file in (uploads or {}).items():
         if file is not None:
             files.store_upload(job, field, file)

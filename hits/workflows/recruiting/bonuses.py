@@ -9,7 +9,7 @@ from analysis.errors import InputError
 from hits.models import Bonus, Payment
 from hits.platforms.interface import DeclinedError, ThrottledError, Ticket
 from hits.workflows.recruiting import money, restoring, tickets
-from hits.workflows.recruiting.calls import Calls
+from hits.workflows.recruiting.session import PlatformSession
 
 State = Bonus.State
 LONGEST_MESSAGE = 1024  # MTurk's limit
@@ -57,7 +57,7 @@ def resolve(bonus: Bonus, *, resend: bool, user: User | None = None) -> None:
         bonus.refresh_from_db()
         if resend and bonus.state == State.FAILED:
             money.require_room(payment.offer, bonus.cost)
-            this.update(alike=None)
+            this.update(listed_before_send=None)
         unpaid = bonus.state in (State.DUE, State.FAILED) or bonus.in_doubt
         state = State.DUE if resend else State.FAILED
         if not (unpaid and this.filter(state=bonus.state).update(state=state, problem="")):
@@ -65,17 +65,17 @@ def resolve(bonus: Bonus, *, resend: bool, user: User | None = None) -> None:
         payment.log("resent a bonus" if resend else "cancelled a bonus", str(bonus), user=user)
 
 
-def send(calls: Calls) -> None:
+def send(session: PlatformSession) -> None:
     """The platforms list a bonus only by its amount, so equal ones go one at a time."""
-    unsettled = Bonus.objects.filter(payment__offer=calls.offer, state__in=Bonus.UNSETTLED)
+    unsettled = Bonus.objects.filter(payment__offer=session.offer, state__in=Bonus.UNSETTLED)
     queues: dict[tuple[int, int], Bonus] = {}
     for bonus in unsettled.select_related("payment__posting").order_by("pk"):
         queue = bonus.payment_id, bonus.amount
-        if queue not in queues or bonus.alike is not None:
+        if queue not in queues or bonus.listed_before_send is not None:
             queues[queue] = bonus
     for bonus in queues.values():
-        with calls.attempt(bonus):
-            _send(calls, bonus)
+        with session.attempt(bonus):
+            _send(session, bonus)
 
 
 def message(text: str, shortest: int = 1) -> str:
@@ -88,13 +88,13 @@ def message(text: str, shortest: int = 1) -> str:
     return text
 
 
-def _send(calls: Calls, bonus: Bonus) -> None:
-    platform, payment, this = calls.platform, bonus.payment, Bonus.objects.filter(pk=bonus.pk)
+def _send(session: PlatformSession, bonus: Bonus) -> None:
+    platform, payment, this = session.platform, bonus.payment, Bonus.objects.filter(pk=bonus.pk)
     listed = platform.bonuses(payment.ticket).count(bonus.amount)
-    if bonus.alike is not None and listed > bonus.alike:
+    if bonus.listed_before_send is not None and listed > bonus.listed_before_send:
         this.update(state=State.PAID, problem="")
         return
-    if bonus.alike is None and restoring.doubt_if_forgotten(bonus, listed):
+    if bonus.listed_before_send is None and restoring.doubt_if_forgotten(bonus, listed):
         return
     first_try = bonus.state == State.DUE
     if not first_try and (bonus.in_doubt or not platform.ignores_repeated_bonus):
@@ -104,7 +104,7 @@ def _send(calls: Calls, bonus: Bonus) -> None:
     if not first_try:
         pay()
     elif this.filter(state=State.DUE).update(
-        state=State.SENT, alike=listed, sent_at=timezone.now()
+        state=State.SENT, listed_before_send=listed, sent_at=timezone.now()
     ):
         try:
             pay()

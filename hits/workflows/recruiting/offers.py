@@ -10,9 +10,8 @@ from analysis.errors import InputError
 from hits.models import Launch, Offer, Study
 from hits.platforms import PLATFORMS
 from hits.platforms.interface import Platform, Stage
-from hits.workflows import launches
-from hits.workflows.places import unplaced_extra_ratings
-from hits.workflows.recruiting import money, postings, sweeps
+from hits.workflows.collecting.dealing import unplaced_extra_ratings
+from hits.workflows.recruiting import launches, money, postings, sweeps
 
 # The paper's filters.
 APPROVAL_RATE_OVER = 95
@@ -159,10 +158,10 @@ def launch_paid(quote: Quote, budget: int, user: User | None = None) -> Launch:
             approvals_over=quote.approvals_over,
         )
         note = f"On {service.name}, with a budget of {money.show(budget, quote.currency)}."
-        study.decisions.create(user=user, verb="launched", note=note)
+        study.audit_entries.create(user=user, verb="launched", note=note)
 
-    calls = sweeps.sweep(offer)
-    if calls.declined and not offer.postings.filter(stage=Stage.OPEN).exists():
+    session = sweeps.sweep(offer)
+    if session.declined and not offer.postings.filter(stage=Stage.OPEN).exists():
         launches.set_state(launch, Launch.State.STOPPED, user)
         raise InputError(f"{offer.problem} The launch has been stopped.")
     return offer.launch
@@ -174,7 +173,7 @@ def set_budget(offer: Offer, budget: int, user: User | None = None) -> None:
         _check_budget(budget, money.committed(offer), offer.currency, "what is bought or owed")
         offer.budget = budget
         offer.save(update_fields=["budget"])
-        study.decisions.create(
+        study.audit_entries.create(
             user=user, verb="set budget", note=money.show(budget, offer.currency)
         )
 

@@ -7,11 +7,11 @@ from django.contrib.auth.models import User
 from django.db.models import Q
 
 from analysis.errors import InputError
-from analysis.rules import trips_rule
+from analysis.screening.paper_rule import trips_rule
 from hits.models import Assignment, Offer, Payment
 from hits.platforms.interface import Status
 from hits.workflows.recruiting import bonuses, money, tickets
-from hits.workflows.recruiting.calls import Calls
+from hits.workflows.recruiting.session import PlatformSession
 
 State = Payment.State
 
@@ -28,13 +28,13 @@ NO_WORK_AGAIN = "Found no work, and has been paid for that once already."
 TOO_LATE = "The platform had rejected it. Undo that on its site."
 
 
-def judge(calls: Calls) -> None:
+def judge(session: PlatformSession) -> None:
     """Decide what the rules can. What is held is judged again, as its grounds may have gone."""
-    offer = calls.offer
+    offer = session.offer
     late = Q(state=State.LEFT, reported=Status.TIMED_OUT, assignment__finished_at__isnull=False)
     undecided = offer.payments.filter(Q(state__in=Payment.UNDECIDED) | late).order_by("pk")
     for payment in undecided.select_related("assignment__rater"):
-        state, reason = _verdict(calls, payment)
+        state, reason = _verdict(session, payment)
         if (state, reason) != (payment.state, payment.reason):
             # Unless a researcher has got there first.
             with offer.launch.study.locked():
@@ -43,31 +43,31 @@ def judge(calls: Calls) -> None:
                     payment.log("rejected work", reason, automatic=True)
 
 
-def settle(calls: Calls, postings: Collection[int]) -> None:
+def settle(session: PlatformSession, postings: Collection[int]) -> None:
     """Send the decisions on postings that were just looked at. The next look confirms them."""
-    for payment in calls.offer.payments.filter(state__in=Payment.DUE, posting__in=postings):
+    for payment in session.offer.payments.filter(state__in=Payment.DUE, posting__in=postings):
         was_rejected = payment.reported == Status.REJECTED
-        with calls.attempt(payment):
+        with session.attempt(payment):
             if payment.state == State.REJECTING:
-                calls.platform.reject(payment.ticket, payment.reason)
-            elif was_rejected and not calls.platform.reverses_rejections:
+                session.platform.reject(payment.ticket, payment.reason)
+            elif was_rejected and not session.platform.reverses_rejections:
                 this = Payment.objects.filter(pk=payment.pk)
                 this.update(state=State.REJECTED, problem=TOO_LATE)
             else:
-                calls.platform.approve(payment.ticket, was_rejected)
+                session.platform.approve(payment.ticket, was_rejected)
 
 
-def bar(calls: Calls) -> None:
+def block_workers(session: PlatformSession) -> None:
     """Spare those who will get no more work from taking a place that they would have to return."""
-    offer, launch = calls.offer, calls.offer.launch
-    excluded = launch.study.raters.filter(source=launch.platform, excluded=True)
+    offer, launch = session.offer, session.offer.launch
+    excluded = launch.study.raters.filter(route=launch.platform, excluded=True)
     unwanted = set(excluded.values_list("external_id", flat=True))
     unwanted |= set(tickets.without_work(offer).values_list("worker", flat=True))
-    for worker in sorted(unwanted ^ set(offer.barred)):
-        with calls.attempt():
-            calls.platform.bar(worker, worker in unwanted)
-            offer.barred = sorted(set(offer.barred) ^ {worker})
-            offer.save(update_fields=["barred"])
+    for worker in sorted(unwanted ^ set(offer.blocked)):
+        with session.attempt():
+            session.platform.block_worker(worker, worker in unwanted)
+            offer.blocked = sorted(set(offer.blocked) ^ {worker})
+            offer.save(update_fields=["blocked"])
 
 
 def approve(payment: Payment, user: User | None = None) -> None:
@@ -116,18 +116,18 @@ def decide_by(payment: Payment) -> datetime | None:
     return payment.reported_at + timedelta(days=tickets.platform_of(payment.offer).days_to_decide)
 
 
-def _verdict(calls: Calls, payment: Payment) -> tuple[State, str]:
+def _verdict(session: PlatformSession, payment: Payment) -> tuple[State, str]:
     assignment = payment.assignment
     if payment.reported == Status.TIMED_OUT:
         return State.HELD, TIMED_OUT
     if assignment is None or assignment.finished_at is None:
-        return _verdict_without_work(calls.offer, payment)
+        return _verdict_without_work(session.offer, payment)
     if assignment.status != Assignment.Status.FINISHED or not assignment.reviewed:
         return State.WAITING, ""
     if assignment.rater.excluded:
-        share, scores = calls.offer.launch.study.high_share, assignment.ratings.exclude(scores="")
+        share, scores = session.offer.launch.study.high_share, assignment.ratings.exclude(scores="")
         if any(trips_rule(given, share) for given in scores.values_list("scores", flat=True)):
-            rejects = calls.platform.allows_rejection_by_rule
+            rejects = session.platform.allows_rejection_by_rule
             return (State.REJECTING, REJECTION) if rejects else (State.HELD, TRIPPED)
     return State.APPROVING, ""
 

@@ -7,9 +7,9 @@ from django.db.models import Max, Sum
 from django.utils import timezone
 
 from hits.models import Assignment, Launch, Offer, Posting, Study
-from hits.platforms.interface import Listing, Sighting, Stage
+from hits.platforms.interface import Listing, PostingSnapshot, Stage
 from hits.workflows.recruiting import money
-from hits.workflows.recruiting.calls import Calls
+from hits.workflows.recruiting.session import PlatformSession
 
 # A place cannot be taken back, and whoever takes one that is no longer needed is paid anyway.
 # So no more than this many wait for a taker at any time.
@@ -20,8 +20,8 @@ LISTING_LAG = timedelta(minutes=10)
 
 def places_needed(study: Study) -> int:
     """The fewest assignments that could rate the clips which nobody holds."""
-    free = study.clips.filter(open_places__gt=0).aggregate(
-        total=Sum("open_places", default=0), most=Max("open_places", default=0)
+    free = study.clips.filter(open_slots__gt=0).aggregate(
+        total=Sum("open_slots", default=0), most=Max("open_slots", default=0)
     )
     return max(math.ceil(free["total"] / study.clips_per_assignment), free["most"])
 
@@ -34,14 +34,14 @@ def shortfall(offer: Offer, needed: int) -> int:
     return min(needed, WAVE) + held - unspent if needed else 0
 
 
-def buy(calls: Calls, needed: int) -> None:
+def buy(session: PlatformSession, needed: int) -> None:
     """Record the places to post, as far as the budget goes."""
-    offer, most = calls.offer, calls.platform.places_per_posting
+    offer, most = session.offer, session.platform.places_per_posting
     with offer.launch.study.locked():
         places = min(shortfall(offer, needed), money.room(offer) // offer.place_cost)
         while places > 0:
             roomy = offer.postings.filter(places__lt=most).exclude(stage=Stage.ENDED)
-            posting = (calls.platform.postings_grow and roomy.last()) or Posting(offer=offer)
+            posting = (session.platform.postings_grow and roomy.last()) or Posting(offer=offer)
             added = min(places, most - posting.places)
             posting.places += added
             posting.unspent += added
@@ -49,30 +49,34 @@ def buy(calls: Calls, needed: int) -> None:
             places -= added
 
 
-def post(calls: Calls, posting: Posting, recruiting: bool) -> None:
+def post(session: PlatformSession, posting: Posting, recruiting: bool) -> None:
     """Give a recorded posting its ID on the platform, without ever making it twice."""
     if posting.stage != Posting.NEW:
-        posting.external_id = calls.platform.find(posting.key)
+        posting.external_id = session.platform.find(posting.key)
     if posting.external_id:
         posting.save()
     elif recruiting:
         _set_stage(posting, Posting.CHANGING)
-        posting.external_id = calls.platform.post(listing(calls.offer), posting.key, posting.places)
+        posting.external_id = session.platform.post(
+            listing(session.offer), posting.key, posting.places
+        )
         posting.save()
     elif posting.stage == Posting.NEW or timezone.now() - posting.checked_at > LISTING_LAG:
         posting.delete()
 
 
-def steer(calls: Calls, posting: Posting, seen: Sighting, recruiting: bool) -> None:
+def reconcile(
+    session: PlatformSession, posting: Posting, seen: PostingSnapshot, recruiting: bool
+) -> None:
     """Take the next step towards open, paused or ended. The next look shows if it worked."""
-    platform, stopped = calls.platform, calls.offer.launch.state == Launch.State.STOPPED
+    platform, stopped = session.platform, session.offer.launch.state == Launch.State.STOPPED
     if posting.stage == Stage.ENDED:
         return
     if recruiting:
         closed = seen.stage != Stage.OPEN and seen.unspent > seen.working
         if closed or posting.places > seen.places:
             _set_stage(posting, Posting.CHANGING)
-            platform.open(posting.external_id, seen, listing(calls.offer), posting.places)
+            platform.open(posting.external_id, seen, listing(session.offer), posting.places)
     elif seen.stage == Stage.OPEN:
         _set_stage(posting, Posting.CHANGING)
         platform.pause(posting.external_id)

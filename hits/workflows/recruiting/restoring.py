@@ -6,9 +6,7 @@ No platform pays twice for one submission, so rewards are safe. Places and bonus
 from django.utils import timezone
 
 from hits.models import Bonus, Launch, Offer, Posting
-from hits.workflows import launches
-
-RESTORED = "restored"
+from hits.workflows.recruiting import launches
 
 
 def hold_spending() -> list[Launch]:
@@ -18,12 +16,17 @@ def hold_spending() -> list[Launch]:
     for bonus in Bonus.objects.filter(state=Bonus.State.DUE).order_by("pk"):
         if not bonus.payment.bonuses.filter(amount=bonus.amount, state=Bonus.State.SENT).exists():
             bonus.state, bonus.sent_at = Bonus.State.SENT, timezone.now()
-            bonus.alike = _known(bonus) if bonus.alike is None else bonus.alike
+            bonus.listed_before_send = (
+                _known(bonus) if bonus.listed_before_send is None else bonus.listed_before_send
+            )
             bonus.save()
 
+    Offer.objects.update(restored=True)
     paused = []
     for offer in Offer.objects.select_related("launch__study"):
-        offer.launch.study.decisions.create(verb=RESTORED, note=f"The {offer}, from a backup.")
+        offer.launch.study.audit_entries.create(
+            verb="restored", note=f"The {offer}, from a backup."
+        )
         if offer.launch.state == Launch.State.ACTIVE:
             launches.set_state(offer.launch, Launch.State.PAUSED)
             paused.append(offer.launch)
@@ -32,12 +35,11 @@ def hold_spending() -> list[Launch]:
 
 def doubt_if_forgotten(bonus: Bonus, listed: int) -> bool:
     """Leave it to the researcher if the platform lists an equal bonus that a restore lost."""
-    decisions = bonus.payment.offer.launch.study.decisions
-    if listed <= _known(bonus) or not decisions.filter(verb=RESTORED).exists():
+    if listed <= _known(bonus) or not bonus.payment.offer.restored:
         return False
     Bonus.objects.filter(pk=bonus.pk).update(
         state=Bonus.State.SENT,
-        alike=listed,
+        listed_before_send=listed,
         sent_at=timezone.now() - Bonus.PATIENCE,
         problem="Held back: an equal bonus was paid that the restored backup does not know of.",
     )

@@ -7,11 +7,12 @@ from operator import or_
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
+from hits.db import locks
 from hits.models import Assignment, Bonus, Launch, Offer, Payment, Posting
-from hits.platforms.interface import Sighting, Stage
-from hits.workflows import locks, review
+from hits.platforms.interface import PostingSnapshot, Stage
 from hits.workflows.recruiting import bonuses, payments, postings, syncing
-from hits.workflows.recruiting.calls import Calls, OutageError
+from hits.workflows.recruiting.session import OutageError, PlatformSession
+from hits.workflows.screening import review
 
 
 def due() -> QuerySet[Offer]:
@@ -28,50 +29,50 @@ def due() -> QuerySet[Offer]:
     return Offer.objects.filter(reduce(or_, map(Exists, loose_ends), running), sandbox=False)
 
 
-def sweep(offer: Offer) -> Calls:
+def sweep(offer: Offer) -> PlatformSession:
     """Failed calls are left for the next sweep, and noted in `offer.problem`."""
     with locks.exclusive("sweep", offer.pk):
         offer.refresh_from_db()
         offer.launch = Launch.objects.select_related("study").get(pk=offer.pk)
-        calls, problem = Calls(offer), offer.problem
+        session, problem = PlatformSession(offer), offer.problem
         with suppress(OutageError):
-            _round(calls)
-        offer.problem = calls.problem
+            _round(session)
+        offer.problem = session.problem
         if offer.problem != problem:
             offer.save(update_fields=["problem"])
-    return calls
+    return session
 
 
-def _round(calls: Calls) -> None:
-    offer, launch, started = calls.offer, calls.offer.launch, timezone.now()
-    seen: dict[int, Sighting] = {}
+def _round(session: PlatformSession) -> None:
+    offer, launch, started = session.offer, session.offer.launch, timezone.now()
+    seen: dict[int, PostingSnapshot] = {}
 
-    def look_around(recruiting: bool) -> None:
-        for posting in syncing.worth_a_look(offer, recruiting).exclude(pk__in=seen):
-            with calls.attempt():
-                seen[posting.pk] = syncing.look(calls, posting)
+    def fetch_all(recruiting: bool) -> None:
+        for posting in syncing.worth_fetching(offer, recruiting).exclude(pk__in=seen):
+            with session.attempt():
+                seen[posting.pk] = syncing.fetch(session, posting)
 
-    look_around(_needed(launch) > 0)
+    fetch_all(_needed(launch) > 0)
     syncing.vouch(offer)
-    if not calls.problem:
-        syncing.void_unlisted(calls, started)
+    if not session.problem:
+        syncing.void_unlisted(session, started)
     review.review_assignments(launch.study, launch.assignments.all())
-    payments.judge(calls)
+    payments.judge(session)
 
     if needed := _needed(launch):
-        payments.bar(calls)
-        postings.buy(calls, needed)
+        payments.block_workers(session)
+        postings.buy(session, needed)
     for posting in offer.postings.filter(external_id=""):
-        with calls.attempt():
-            postings.post(calls, posting, needed > 0)
-    look_around(needed > 0)
+        with session.attempt():
+            postings.post(session, posting, needed > 0)
+    fetch_all(needed > 0)
     recruiting = _needed(launch) > 0
     for posting in offer.postings.filter(pk__in=seen):
-        with calls.attempt():
-            postings.steer(calls, posting, seen[posting.pk], recruiting)
+        with session.attempt():
+            postings.reconcile(session, posting, seen[posting.pk], recruiting)
 
-    payments.settle(calls, seen)
-    bonuses.send(calls)
+    payments.settle(session, seen)
+    bonuses.send(session)
 
 
 def _needed(launch: Launch) -> int:

@@ -6,9 +6,9 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from hits.models import Assignment, Launch, Offer, Payment, Posting
-from hits.platforms.interface import MissingError, Sighting, Stage, Status, Submission
-from hits.workflows import leases
-from hits.workflows.recruiting.calls import Calls
+from hits.platforms.interface import MissingError, PostingSnapshot, Stage, Status, Submission
+from hits.workflows.collecting import leases
+from hits.workflows.recruiting.session import PlatformSession
 
 State = Payment.State
 STATES = {
@@ -26,7 +26,7 @@ LAG = timedelta(minutes=10)
 REVERSIBLE = timedelta(days=30)
 
 
-def worth_a_look(offer: Offer, recruiting: bool) -> QuerySet[Posting]:
+def worth_fetching(offer: Offer, recruiting: bool) -> QuerySet[Posting]:
     """The postings that may have changed, or that we mean to change."""
     now, payments = timezone.now(), Payment.objects.filter(posting=OuterRef("pk"))
     unsettled = payments.filter(state__in=[*Payment.UNDECIDED, *Payment.DUE])
@@ -44,16 +44,16 @@ def worth_a_look(offer: Offer, recruiting: bool) -> QuerySet[Posting]:
     return offer.postings.filter(worth).exclude(external_id="").order_by("pk")
 
 
-def look(calls: Calls, posting: Posting) -> Sighting:
+def fetch(session: PlatformSession, posting: Posting) -> PostingSnapshot:
     """Store a posting's submissions and places together, so that the budget counts each once."""
-    offer = calls.offer
+    offer = session.offer
     try:
-        seen = calls.platform.look(posting.external_id)
+        seen = session.platform.fetch(posting.external_id)
     except MissingError:
         # MTurk deletes old HITs. One that we have not seen closed may just be too new to show.
         if posting.stage in (Stage.OPEN, Posting.CHANGING):
             raise
-        seen = Sighting(Stage.ENDED, posting.places, 0, 0, [])
+        seen = PostingSnapshot(Stage.ENDED, posting.places, 0, 0, [])
     with offer.launch.study.locked():
         known = posting.payments.values_list("worker", "ticket", "reported")
         reported = {(worker, ticket): status for worker, ticket, status in known}
@@ -78,7 +78,7 @@ def vouch(offer: Offer) -> None:
     launch = offer.launch
     same = launch.assignments.filter(
         rater__study=launch.study,
-        rater__source=launch.platform,
+        rater__route=launch.platform,
         rater__external_id=OuterRef("worker"),
         ticket=OuterRef("ticket"),
     )
@@ -93,13 +93,13 @@ def vouch(offer: Offer) -> None:
     _move(offer, listed.filter(returned), Assignment.Status.VOID)
 
 
-def void_unlisted(calls: Calls, looked_at: datetime) -> None:
+def void_unlisted(session: PlatformSession, looked_at: datetime) -> None:
     """Deal again the clips of finished work that the platform should have listed by now.
 
     If it turns up after all, `vouch` still counts it, and it is paid.
     """
-    offer, wait = calls.offer, LAG
-    if not calls.platform.shows_work_under_way:
+    offer, wait = session.offer, LAG
+    if not session.platform.shows_work_under_way:
         wait += timedelta(minutes=offer.minutes_allowed)
     taken = offer.payments.filter(ticket=OuterRef("ticket"))
     unlisted = offer.launch.assignments.filter(status=Assignment.Status.SUBMITTED, payment=None)
@@ -131,7 +131,7 @@ def _halt(offer: Offer) -> None:
     if active.update(state=Launch.State.PAUSED):
         Offer.objects.filter(pk=offer.pk).update(halted=True)
         note = f"{launch.get_platform_display()} had closed the task."
-        launch.study.decisions.create(automatic=True, verb="paused", note=note)
+        launch.study.audit_entries.create(automatic=True, verb="paused", note=note)
 
 
 def _move(offer: Offer, assignments: QuerySet[Assignment], status: Assignment.Status) -> None:

@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from django.db.models import Exists, OuterRef, QuerySet
 
 from analysis.errors import InputError
-from hits.models import Assignment, Launch, Offer, Payment, Promise, Rater
+from hits.models import Assignment, Launch, NoWorkClaim, Offer, Payment, Rater
 from hits.platforms import PLATFORMS
 from hits.platforms.interface import Ending, Exit, Platform, Ticket
 from hits.platforms.mturk import PREVIEW
-from hits.workflows import leases
-from hits.workflows.refusals import Cause, RefusedError
+from hits.workflows.collecting import leases
+from hits.workflows.collecting.refusals import Cause, RefusedError
 
 UNPAID = {Cause.HEADPHONES_FAILED: Ending.NO_HEADPHONES, Cause.EXCLUDED: Ending.TURNED_AWAY}
 
@@ -86,7 +86,7 @@ def way_back(launch: Launch, ticket: Ticket | None) -> Iterator[None]:
 
 def without_work(offer: Offer) -> QuerySet[Payment]:
     """The payments of those who took up a promise."""
-    promise = Promise.objects.filter(
+    promise = NoWorkClaim.objects.filter(
         offer=offer, worker=OuterRef("worker"), ticket=OuterRef("ticket")
     )
     return offer.payments.filter(Exists(promise), assignment__finished_at=None)
@@ -102,5 +102,5 @@ def _ending(offer: Offer, ticket: Ticket, cause: Cause) -> Ending | None:
     # Only once, or someone could empty the budget by taking every spare place.
     if without_work(offer).filter(worker=ticket.rater).exclude(ticket=ticket.id).exists():
         return Ending.TURNED_AWAY
-    offer.promises.get_or_create(worker=ticket.rater, ticket=ticket.id)
+    offer.no_work_claims.get_or_create(worker=ticket.rater, ticket=ticket.id)
     return Ending.NO_WORK

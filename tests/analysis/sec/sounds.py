@@ -7,8 +7,8 @@ from functools import cache, partial
 import numpy as np
 import pandas as pd
 
+from analysis.audio.wav import wav_bytes
 from analysis.sec.dataset import Dataset, Recording
-from analysis.wav import wav_bytes
 
 RATE = 16_000
 ACTIONS = ("ringing", "tapping", "blowing")

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from analysis.errors import InputError
-from analysis.sec.cache import embed_clips
-from analysis.sec.encoders import find_encoder, find_encoders
-from analysis.sec.encoders.logmel import RATE as MEL_RATE
-from analysis.sec.encoders.logmel import spectrogram
-from analysis.sec.encoders.windows import windows
+from analysis.sec.features.cache import embed_clips
+from analysis.sec.features.encoders import find_encoder, find_encoders
+from analysis.sec.features.logmel import RATE as MEL_RATE
+from analysis.sec.features.logmel import spectrogram
+from analysis.sec.features.windows import windows
 from tests.analysis.sec.sounds import RATE, recorded, sound, study, wav
 
 
@@ -52,7 +52,7 @@ def test_each_family_tells_sounds_apart_and_ignores_their_gain(tiny_model, famil
 
 
 def test_our_pass_through_whisper_equals_the_stock_one(tiny_model, transformers, monkeypatch):
-    monkeypatch.setattr("analysis.sec.encoders.pretrained.fast_bfloat16", lambda: False)
+    monkeypatch.setattr("analysis.sec.features.pretrained.fast_bfloat16", lambda: False)
     folder, samples = tiny_model("whisper"), sound("wind", 0, 30) / 0.8
     extractor = transformers.AutoFeatureExtractor.from_pretrained(folder)
     mel = extractor(samples, sampling_rate=RATE, return_tensors="pt").input_features

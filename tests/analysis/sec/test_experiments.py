@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 from analysis.errors import InputError
 from analysis.sec import deep
 from analysis.sec.dataset import load_folder
-from analysis.sec.experiments import benchmark, paired_gain
-from analysis.sec.task import Task
+from analysis.sec.experiments.accuracy import benchmark, paired_gain
+from analysis.sec.experiments.task import Task
+from support.needs import DATA, ROOT, real_data
 from tests.analysis.sec.sounds import study
-from tests.needs import DATA, ROOT, real_data
 
 
 def accuracies(result):

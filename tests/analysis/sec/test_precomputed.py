@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from analysis.errors import InputError
-from analysis.sec.precomputed import read_embeddings
+from analysis.sec.features.precomputed import read_embeddings
 
 CLIPS = ["a.wav", "take.2.flac"]
 

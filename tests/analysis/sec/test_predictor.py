@@ -11,12 +11,12 @@ import soxr
 from safetensors.numpy import save
 
 from analysis.errors import InputError
-from analysis.sec import model_file
-from analysis.sec.assisted import assisted_vectors, clips_to_rate, gather_evidence
+from analysis.sec.prediction import model_file
+from analysis.sec.prediction.assisted import assisted_vectors, clips_to_rate, gather_evidence
+from analysis.sec.prediction.quality import correlations
 from analysis.sec.predictor import load_predictor, train_predictor
-from analysis.sec.quality import correlations
+from support.needs import ROOT
 from tests.analysis.sec.sounds import ACTIONS, CLASSES, RATE, sound, study, wav
-from tests.needs import ROOT
 
 
 @pytest.fixture(scope="module")

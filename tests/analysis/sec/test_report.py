@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from analysis.errors import InputError
-from analysis.sec.experiments import benchmark
+from analysis.sec.experiments.accuracy import benchmark
 from analysis.sec.report import write_report
 from tests.analysis.sec.sounds import study
 

@@ -8,8 +8,8 @@ import pytest
 
 from analysis.errors import InputError
 from analysis.protocol import ACTION_NAMES
-from analysis.sec import published
-from analysis.sec.reproduce import reproduce
+from analysis.sec.experiments import published
+from analysis.sec.report.reproduce import reproduce
 from tests.analysis.sec.sounds import CLASSES, sound, wav
 
 CLIPS = [(f"{1 + n % 2}-{n}-A-{n % 3}.wav", 1 + n % 2, CLASSES[n % 3]) for n in range(12)]

@@ -1,8 +1,8 @@
 import re
 
-from tests.factories import ratings_file, scores
+from support.factories import ratings_file, scores
+from support.needs import ROOT
 from tests.hits.console.researchers import Researcher, run_jobs, sounds, zip_of
-from tests.needs import ROOT
 
 
 def test_the_manuals_example_runs(live_server, tmp_path, monkeypatch, capsys):

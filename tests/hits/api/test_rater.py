@@ -4,8 +4,10 @@ import wave
 import pytest
 
 from hits.models import Assignment, Clip, Launch, Rating
-from hits.workflows import launches, leases, studies
-from tests.factories import CLIP_MS, ApiRater, command, make_study, pass_time, scores
+from hits.workflows.collecting import leases
+from hits.workflows.recruiting import launches
+from hits.workflows.studies import setup
+from support.factories import CLIP_MS, ApiRater, command, make_study, pass_time, scores
 
 pytestmark = pytest.mark.django_db
 
@@ -95,7 +97,7 @@ def test_unknown_tokens_and_positions_are_not_found(rater):
 
 
 def test_each_cause_of_refusal_has_its_own_words(launch):
-    studies.update_study(launch.study, raters_per_clip=1)
+    setup.update_study(launch.study, raters_per_clip=1)
     keen = ApiRater(launch)
     while keen.work():
         pass
@@ -119,7 +121,7 @@ def test_a_rater_under_way_can_finish_a_stopped_launch(launch, rater):
 
 
 def test_an_address_may_hold_only_so_many_unfinished_assignments(launch, rater):
-    studies.update_study(launch.study, unfinished_per_address=1)
+    setup.update_study(launch.study, unfinished_per_address=1)
     assert ApiRater(launch).arrive().status_code == 429
     assert ApiRater(launch, address="127.0.0.2").arrive().status_code == 201
     rater.work()

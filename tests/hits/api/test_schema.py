@@ -18,9 +18,9 @@ from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance
 
 from hits.models import Assignment, Bonus, Payment
+from support.needs import ROOT
 from tests.hits.console.researchers import Researcher, busy_study
 from tests.hits.recruiting.scene import scene_on
-from tests.needs import ROOT
 
 EXAMPLES = 4
 

@@ -1,7 +1,7 @@
 import pytest
 
-from hits.workflows.jobs import worker
-from tests.factories import make_study
+from hits.workflows.jobs import runner
+from support.factories import make_study
 from tests.hits.console.researchers import Researcher
 from tests.hits.recruiting.scene import scene_on
 
@@ -10,7 +10,7 @@ from tests.hits.recruiting.scene import scene_on
 def no_reports_from_within_a_transaction(request, monkeypatch):
     """A job's reporter has its own connection, which would wait for the test's transaction."""
     if "transactional_db" not in request.fixturenames:
-        monkeypatch.setattr(worker, "REPORT_SECONDS", 3600)
+        monkeypatch.setattr(runner, "REPORT_SECONDS", 3600)
 
 
 @pytest.fixture

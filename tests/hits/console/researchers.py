@@ -9,13 +9,14 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.test import Client
 
-from analysis.synthesis import demo_sounds
+from analysis.simulation.sounds import demo_sounds
 from hits import tasks
 from hits.models import Job
-from hits.workflows import accounts, agreement, exploring, launches
-from hits.workflows.jobs import worker
-from hits.workflows.recruiting import bonuses
-from tests.factories import ALL_HIGH
+from hits.workflows.jobs import runner
+from hits.workflows.recruiting import bonuses, launches
+from hits.workflows.results import agreement, search
+from hits.workflows.studies import accounts
+from support.factories import ALL_HIGH
 
 PASSWORD = "quiet-harbour-9"
 
@@ -69,7 +70,7 @@ def _within(study, path):
 
 
 def run_jobs():
-    while worker.run_next(Job.Kind.values):
+    while runner.run_next(Job.Kind.values):
         pass
 
 
@@ -77,7 +78,7 @@ def catch_up(study):
     """What the background tasks would do, without their rests."""
     tasks.review_assignments()
     agreement.measure(study)
-    exploring.build_index(study)
+    search.build_index(study)
 
 
 def file(name, content):

@@ -7,8 +7,8 @@ from django.db.models import F
 from django.test import Client
 
 from hits.models import Invitation, LoginAttempt
-from hits.workflows import accounts
-from tests.factories import command, make_study
+from hits.workflows.studies import accounts
+from support.factories import command, make_study
 from tests.hits.console.researchers import PASSWORD, Researcher, all_rows
 
 pytestmark = pytest.mark.django_db
@@ -33,7 +33,7 @@ def test_the_first_link_works_once_and_its_account_owns_what_commands_made():
     command("create_study", "study")
     join(link, "first", "12345678")
     assert not User.objects.exists()
-    assert join(link, "first").get("/studies/study/team/").context["access"].owns
+    assert join(link, "first").get("/studies/study/team/").context["actor"].owns
 
     assert accounts.invite_first() is None
     for spent in (link, earlier):
@@ -46,7 +46,7 @@ def test_an_administrator_keeps_a_commands_study_after_sharing_it():
     make_study(clips=0)
     first, other = Researcher("first", is_superuser=True), Researcher("other")
     first.post("team/change/", username="Other", role="editor")
-    assert [each.get().context["access"].role for each in (first, other)] == ["owner", "editor"]
+    assert [each.get().context["actor"].role for each in (first, other)] == ["owner", "editor"]
 
 
 def test_a_study_cannot_lose_its_last_owner(owner):
@@ -55,15 +55,15 @@ def test_a_study_cannot_lose_its_last_owner(owner):
         "needs an owner"
         in owner.post("team/change/", username="owner", role="owner", remove="").text
     )
-    assert owner.get().context["access"].owns
+    assert owner.get().context["actor"].owns
 
 
 def test_an_invitation_gives_its_role_to_a_new_or_an_old_account(owner):
     new = join(owner.post("team/invite/", role="viewer").text, "new")
-    assert new.get("/studies/study/").context["access"].role == "viewer"
+    assert new.get("/studies/study/").context["actor"].role == "viewer"
     old = Researcher("old")
     old.post(link_in(owner.api("post", "invitations/", role="editor").json()["url"]))
-    assert old.get().context["access"].role == "editor"
+    assert old.get().context["actor"].role == "editor"
 
 
 def test_invitations_end_with_time_and_with_their_makers_rights(study, owner):

@@ -10,11 +10,11 @@ from django.db.models import F
 
 from hits import tasks
 from hits.models import Job
-from hits.workflows import watching
-from hits.workflows.jobs import files, work, worker
-from tests.factories import ratings_file, scores
+from hits.workflows.jobs import files, handlers, runner
+from hits.workflows.results import progress
+from support.factories import ratings_file, scores
+from support.servers import wait_for
 from tests.hits.console.researchers import run_jobs
-from tests.servers import wait_for
 
 ALL = Job.Kind.values
 
@@ -36,32 +36,32 @@ def in_thread(pool, function, *arguments):
 
 
 def go_silent():
-    Job.objects.update(alive_at=F("alive_at") - 2 * worker.ABANDONED_AFTER)
+    Job.objects.update(alive_at=F("alive_at") - 2 * runner.ABANDONED_AFTER)
 
 
 def test_of_many_workers_one_gets_the_job(transactional_db, owner):
     assert order(owner) == order(owner)
     with ThreadPoolExecutor(8) as pool:
-        claims = [in_thread(pool, worker.claim, ALL) for _ in range(8)]
+        claims = [in_thread(pool, runner.claim, ALL) for _ in range(8)]
     assert sum(claim.result() is not None for claim in claims) == 1
 
 
 def test_a_silent_workers_job_is_taken_over_and_its_late_word_is_ignored(owner, monkeypatch):
-    job, first = order(owner), worker.claim(ALL)
-    assert worker.claim(ALL) is None
+    job, first = order(owner), runner.claim(ALL)
+    assert runner.claim(ALL) is None
     go_silent()
-    second = worker.claim(ALL)
-    monkeypatch.setitem(work.BY_KIND, "download", lambda job, *_: {"by": job.attempt})
-    worker.run(first)
-    worker.run(second)
+    second = runner.claim(ALL)
+    monkeypatch.setitem(handlers.BY_KIND, "download", lambda job, *_: {"by": job.attempt})
+    runner.run(first)
+    runner.run(second)
     job.refresh_from_db()
     assert (job.state, job.result) == ("done", {"by": 2})
 
 
 def test_a_job_that_keeps_killing_its_worker_is_given_up(owner):
     job = order(owner)
-    for _ in range(worker.MAX_ATTEMPTS):
-        worker.claim(ALL)
+    for _ in range(runner.MAX_ATTEMPTS):
+        runner.claim(ALL)
         go_silent()
     run_jobs()
     assert "interrupted 3 times" in owner.get(f"jobs/{job.pk}/").text
@@ -77,8 +77,8 @@ def test_a_running_job_shows_progress_and_stops_on_request(
             progress("Counting", 5, 9)
             threading.Event().wait(0.01)
 
-    monkeypatch.setitem(work.BY_KIND, "download", endless)
-    monkeypatch.setattr(worker, "REPORT_SECONDS", 0.02)
+    monkeypatch.setitem(handlers.BY_KIND, "download", endless)
+    monkeypatch.setattr(runner, "REPORT_SECONDS", 0.02)
     job = order(owner)
     with ThreadPoolExecutor() as pool:
         in_thread(pool, run_jobs)
@@ -100,10 +100,10 @@ def test_a_cancelled_upload_never_runs_and_is_not_kept(study, owner):
 
 
 def test_a_crash_is_logged_and_the_researcher_sees_no_traceback(owner, monkeypatch, caplog):
-    monkeypatch.setitem(work.BY_KIND, "download", lambda *_: 1 / 0)
+    monkeypatch.setitem(handlers.BY_KIND, "download", lambda *_: 1 / 0)
     order(owner)
     run_jobs()
-    assert Job.objects.get().error == worker.UNEXPECTED
+    assert Job.objects.get().error == runner.UNEXPECTED
     assert "ZeroDivisionError" in caplog.text
 
 
@@ -116,13 +116,13 @@ def test_a_long_job_holds_up_no_download(study, owner):
 
 def test_the_overview_says_when_background_tasks_are_not_running(owner, monkeypatch):
     monkeypatch.setattr(tasks, "_noted_at", {})
-    assert owner.api("get", "progress/").json()["warnings"] == [watching.STALLED]
+    assert owner.api("get", "progress/").json()["warnings"] == [progress.STALLED]
     tasks.review_assignments.apply()
     order(owner)
     assert "not running" not in owner.get().text
-    Job.objects.update(created_at=F("created_at") - 2 * watching.SILENT_AFTER)
+    Job.objects.update(created_at=F("created_at") - 2 * progress.SILENT_AFTER)
     assert "not running" in owner.get().text
     owner.api("post", "downloads/", table="vectors", format="csv")
-    Job.objects.update(created_at=F("created_at") - 2 * watching.SILENT_AFTER)
+    Job.objects.update(created_at=F("created_at") - 2 * progress.SILENT_AFTER)
     tasks.run_quick_job()
     assert "not running" not in owner.get().text, "a worker between two jobs is at work"

@@ -5,8 +5,9 @@ import re
 from django.core.files.storage import default_storage
 
 from hits.models import Bonus, Job, Offer, Payment, Rating, Study
-from hits.workflows import erasure, importing
-from tests.factories import ALL_HIGH, ratings_file, scores
+from hits.workflows.operations import erasure
+from hits.workflows.studies import importing
+from support.factories import ALL_HIGH, ratings_file, scores
 from tests.hits.console.researchers import Researcher, all_rows, busy_study, catch_up, run_jobs
 from tests.hits.recruiting.scene import REASON
 
@@ -109,7 +110,7 @@ def test_erasure_leaves_no_id_or_score_anywhere_and_reopens_the_places(study, ow
     importing.import_ratings(study, ratings_file(rows))
     importing.import_ratings(study, ratings_file([("clip-000.wav", "L", scores())]), lab=True)
     owner.finish(owner.upload("ratings/", file=ratings_file([(*rows[0][:2], scores())])))
-    rater, other = study.raters.filter(source="imported").order_by("pk")
+    rater, other = study.raters.filter(route="imported").order_by("pk")
     owner.post(f"raters/{rater.pk}/decide/", reinstate="")
     owner.post(f"raters/{other.pk}/decide/", reason="Shared a desk with withdrawn.")
     owner.download("ratings", unscreened=True)
@@ -120,7 +121,7 @@ def test_erasure_leaves_no_id_or_score_anywhere_and_reopens_the_places(study, ow
     owner.post(f"raters/{rater.pk}/erase/", name=str(rater))
     assert not re.search(f"withdrawn|434343|16 of 20|'{rater}'", str(all_rows()), re.IGNORECASE)
     assert not default_storage.exists(download.folder)
-    assert study.clips.get(filename="clip-000.wav").open_places == 3
+    assert study.clips.get(filename="clip-000.wav").open_slots == 3
     assert Rating.objects.count() == 2
     assert b"1 rater were erased" in owner.download("data-card", "md")
 

@@ -10,8 +10,11 @@ from hypothesis import strategies as st
 
 from analysis.protocol import ACTION_NAMES
 from hits.models import Rating
-from hits.workflows import exploring, importing, launches, leases
-from tests.factories import ALL_HIGH, ApiRater, command, pass_time, ratings_file, scores
+from hits.workflows.collecting import leases
+from hits.workflows.recruiting import launches
+from hits.workflows.results import search
+from hits.workflows.studies import importing
+from support.factories import ALL_HIGH, ApiRater, command, pass_time, ratings_file, scores
 from tests.hits.console.researchers import Researcher, catch_up, file, sounds, zip_of
 
 HEARD = [
@@ -80,7 +83,7 @@ def test_a_raters_page_sets_their_scores_beside_each_peers(rated, owner):
 
 
 def test_exploring_finds_clips_by_action_by_text_and_by_likeness(rated, owner, monkeypatch):
-    monkeypatch.setattr(exploring, "BLOCK", 2)
+    monkeypatch.setattr(search, "BLOCK", 2)
     catch_up(rated)
     assert names(owner.api("get", "clips/", action="tapping")) == ["0", "1", "2"]
     assert names(owner.api("get", "clips/", action=["tapping", "ringing"])) == ["2", "1"]
@@ -103,7 +106,7 @@ def test_the_vectors_on_the_pages_are_those_of_the_export(rated, digits):
     for rating, new in zip(Rating.objects.crowd().order_by("pk"), digits, strict=True):
         Rating.objects.filter(pk=rating.pk).update(scores=new)
     exported = pd.read_csv(io.StringIO(command("export", "study", "vectors", "--partial")))
-    shown = exploring.describe(rated, exploring.find_clips(rated))
+    shown = search.describe(rated, search.find_clips(rated))
     vectors = np.array([each.vector for each in shown if each.vector]).reshape(-1, 20)
     assert vectors == pytest.approx(exported[list(ACTION_NAMES)].to_numpy(float))
 

@@ -10,8 +10,8 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import URLResolver, get_resolver
 
 from hits.models import ApiToken, Assignment, Bonus, Payment
-from hits.workflows import importing
-from tests.factories import ALL_HIGH, make_study, ratings_file, scores
+from hits.workflows.studies import importing
+from support.factories import ALL_HIGH, make_study, ratings_file, scores
 from tests.hits.console.researchers import Researcher, all_rows, busy_study, catch_up
 
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")

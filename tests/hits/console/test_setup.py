@@ -6,8 +6,8 @@ import pytest
 from django.core.files.storage import default_storage
 
 from hits.models import Job, Rating
-from hits.workflows.jobs import receiving
-from tests.factories import ratings_file, scores, write_clips
+from hits.workflows.jobs import uploads
+from support.factories import ratings_file, scores, write_clips
 from tests.hits.console.researchers import all_rows, file, run_jobs, zip_of
 
 
@@ -27,10 +27,10 @@ def test_rules_are_saved_and_logged_until_ratings_lock_their_meaning(study, owne
     save_rules(owner, actions="humming: a steady drone\r\n\r\n clicking \r\n", raters_per_clip=2)
     study.refresh_from_db()
     assert study.action_names == ["humming", "clicking"]
-    assert study.decisions.get().note == "raters per clip, actions"
+    assert study.audit_entries.get().note == "raters per clip, actions"
     assert "repeats" in save_rules(owner, actions="hum\nHum").text
 
-    rater = study.raters.create(source="imported", external_id="a")
+    rater = study.raters.create(route="imported", external_id="a")
     Rating.objects.create(clip=study.clips.first(), rater=rater, scores="04")
     save_rules(owner, actions="a\nb", prompt="Other", title="New")
     refused = owner.api("patch", "", actions=[{"name": "a"}, {"name": "b"}])
@@ -96,6 +96,6 @@ def test_what_is_too_large_or_of_the_wrong_kind_is_refused_before_any_job(owner,
     settings.DATA_UPLOAD_MAX_NUMBER_FILES = 2
     assert "one zip file" in refusal(audio=[file(f"{n}.wav", wav) for n in range(3)])
     assert "one zip file" in owner.post("uploads/clips/", audio=[file("a.wav", wav)] * 3).text
-    huge = {"CONTENT_LENGTH": str(receiving.MAX_BYTES + 1)}
+    huge = {"CONTENT_LENGTH": str(uploads.MAX_BYTES + 1)}
     assert "20,000 MB" in owner.script.post("/api/v1/studies/study/clips/", **huge).text
     assert not Job.objects.exists()

@@ -21,7 +21,7 @@ def sandbox(request):
 
 def open_posting(client, places):
     posting = client.post(LISTING, "key", places)
-    client.open(posting, client.look(posting), LISTING, places)
+    client.open(posting, client.fetch(posting), LISTING, places)
     return posting
 
 
@@ -31,7 +31,7 @@ def test_every_page_of_submissions_is_read(sandbox, count):
     posting = open_posting(client, 102)
     for number in range(count):
         sandbox.hand_in(sandbox.take(f"A{number}"), "")
-    seen = client.look(posting)
+    seen = client.fetch(posting)
     assert [s.ticket.rater for s in seen.submissions] == [f"A{n}" for n in range(count)]
     assert {s.status for s in seen.submissions} <= {Status.SUBMITTED}
     assert seen.unspent == 102 - count

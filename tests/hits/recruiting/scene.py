@@ -8,9 +8,9 @@ from urllib.parse import parse_qsl, urlsplit
 from hits.models import Payment, Rating
 from hits.platforms.interface import SANDBOX_CREDENTIAL
 from hits.platforms.sandbox import SANDBOXES
-from hits.workflows import leases
+from hits.workflows.collecting import leases
 from hits.workflows.recruiting import offers, standing, sweeps
-from tests import factories
+from support import factories
 
 REASON = "Thank you for your time. " * 5
 PAYS_BONUS = ("SendBonus", "POST bulk-bonus-payments/ID/pay/")

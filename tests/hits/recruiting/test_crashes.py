@@ -9,7 +9,7 @@ from django.db import connections
 
 from hits.models import Bonus
 from hits.workflows.recruiting import bonuses, money, sweeps
-from tests.factories import ALL_HIGH
+from support.factories import ALL_HIGH
 from tests.hits.recruiting.scene import PAYS_BONUS
 
 pytestmark = [
@@ -26,7 +26,7 @@ def start(target, *arguments):
 
 
 def die_at_write(offer, number):
-    """Sweep, but die just before so many writes to the database have been made."""
+    """Heartbeat, but die just before so many writes to the database have been made."""
 
     def count_down(execute, sql, *rest):
         nonlocal number

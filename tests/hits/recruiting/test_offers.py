@@ -10,9 +10,9 @@ from analysis.errors import InputError
 from hits.models import Launch, Offer, Study
 from hits.platforms import PLATFORMS
 from hits.platforms.sandbox.market import Record
-from hits.workflows import launches, studies
-from hits.workflows.recruiting import money, offers
-from tests.factories import command, make_study
+from hits.workflows.recruiting import launches, money, offers
+from hits.workflows.studies import setup
+from support.factories import command, make_study
 
 
 def test_without_a_budget_and_a_yes_nothing_is_posted(scene):
@@ -167,6 +167,6 @@ def test_an_amount_reads_back_as_it_is_shown(cents):
 def test_the_work_cannot_grow_while_its_reward_stands(prolific):
     launch = prolific.launch(20).launch
     with pytest.raises(InputError, match="reward was set for it"):
-        studies.update_study(launch.study, clips_per_assignment=20)
+        setup.update_study(launch.study, clips_per_assignment=20)
     launches.set_state(launch, Launch.State.STOPPED)
-    studies.update_study(launch.study, clips_per_assignment=20)
+    setup.update_study(launch.study, clips_per_assignment=20)

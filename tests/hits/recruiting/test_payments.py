@@ -5,12 +5,12 @@ from django.core.management import CommandError
 from django.utils import timezone
 
 from analysis.errors import InputError
-from hits.models import Bonus, Decision, Payment, Posting
+from hits.models import AuditEntry, Bonus, Payment, Posting
 from hits.platforms.interface import Status
 from hits.platforms.sandbox.server import Fault
-from hits.workflows import review
 from hits.workflows.recruiting import bonuses, money, offers, payments
-from tests.factories import ALL_HIGH, command
+from hits.workflows.screening import review
+from support.factories import ALL_HIGH, command
 from tests.hits.recruiting.scene import APPROVES, PAYS_BONUS, REASON
 
 State = Payment.State
@@ -67,7 +67,7 @@ def test_on_mturk_the_papers_rule_rejects_and_that_can_be_undone(mturk):
     command("payments", "study", "--approve", worker.payment.pk)
     assert mturk.paid == {worker.name: 100}
     assert not mturk.accepted
-    assert {"rejected work", "approved work"} <= {d.verb for d in Decision.objects.all()}
+    assert {"rejected work", "approved work"} <= {d.verb for d in AuditEntry.objects.all()}
 
 
 def test_undoing_a_rejection_cannot_break_the_cap(mturk):
@@ -146,7 +146,7 @@ def test_returning_finished_work_withdraws_it(prolific):
     worker.work()
     worker.give_back()
     prolific.sweep()
-    assert not worker.row.ratings.holding_places()
+    assert not worker.row.ratings.holding_slots()
     assert not prolific.paid
 
 

@@ -4,9 +4,9 @@ from django.core.management import CommandError
 from hits import tasks
 from hits.models import Launch, Posting
 from hits.platforms.sandbox.server import Fault
-from hits.workflows import review
 from hits.workflows.recruiting import money, payments, postings, sweeps, tickets
-from tests.factories import ALL_HIGH, command
+from hits.workflows.screening import review
+from support.factories import ALL_HIGH, command
 from tests.hits.recruiting.scene import REASON
 
 

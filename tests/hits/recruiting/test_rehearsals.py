@@ -3,9 +3,9 @@ from django.core.management import CommandError
 from django.db.models import Count
 
 from hits.models import Launch, Rater, Rating, Study
-from hits.workflows import importing
 from hits.workflows.recruiting import sweeps
-from tests.factories import command, make_study, ratings_file, scores
+from hits.workflows.studies import importing
+from support.factories import command, make_study, ratings_file, scores
 
 pytestmark = pytest.mark.django_db
 on_both = pytest.mark.parametrize("platform", ["mturk", "prolific"])
@@ -38,7 +38,7 @@ def test_a_rehearsal_uses_the_labs_gold_clips_and_leaves_the_real_study_alone():
     copy = Study.objects.get(name=command("rehearse", "study", "prolific", "--json")["study"])
     assert copy.simulated
     assert Rating.objects.filter(clip__study=copy, kind=Rating.Kind.GOLD).exists()
-    assert not Rater.objects.filter(source="prolific").exclude(simulated=True, study=copy)
+    assert not Rater.objects.filter(route="prolific").exclude(simulated=True, study=copy)
     assert Rating.objects.filter(clip__study=study).count() == len(rows)
     assert not study.launches.exists()
     assert Launch.objects.get().state == Launch.State.STOPPED

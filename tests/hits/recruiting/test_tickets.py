@@ -2,8 +2,8 @@ import subprocess
 import sys
 
 from hits.models import Assignment, Launch, Payment, Rater
-from hits.workflows import launches
-from tests.factories import ALL_HIGH, ApiRater, scores
+from hits.workflows.recruiting import launches
+from support.factories import ALL_HIGH, ApiRater, scores
 
 
 def fill_by_link(scene):

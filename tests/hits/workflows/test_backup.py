@@ -18,10 +18,9 @@ from analysis.errors import InputError
 from hits.models import Bonus, Launch, Offer, Payment, Rating, Study
 from hits.platforms.sandbox import SANDBOXES
 from hits.platforms.sandbox.server import Fault
-from hits.workflows import launches
-from hits.workflows.backups import back_up, restore
-from hits.workflows.recruiting import bonuses, offers, sweeps
-from tests.factories import ALL_HIGH, ApiRater, make_study
+from hits.workflows.operations.backups import back_up, restore
+from hits.workflows.recruiting import bonuses, launches, offers, sweeps
+from support.factories import ALL_HIGH, ApiRater, make_study
 
 pytestmark = pytest.mark.django_db(transaction=True)
 

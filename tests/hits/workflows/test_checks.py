@@ -4,9 +4,10 @@ import pytest
 
 from analysis.protocol import ACTION_NAMES
 from hits.models import Rating
-from hits.workflows import launches, review
-from hits.workflows.importing import import_ratings
-from tests.factories import ApiRater, command, make_study, ratings_file, scores
+from hits.workflows.recruiting import launches
+from hits.workflows.screening import review
+from hits.workflows.studies.importing import import_ratings
+from support.factories import ApiRater, command, make_study, ratings_file, scores
 
 pytestmark = pytest.mark.django_db
 
@@ -60,7 +61,7 @@ def test_failing_twice_frees_the_clips_and_is_no_misconduct(launch, rater):
     assert rater.answer_headphones(2, wrong=1).json()["code"] == "headphones_failed"
     assert rater.answer_headphones(3).json()["code"] == "headphones_failed"
     assert rater.arrive().json()["code"] == "headphones_failed"
-    assert set(launch.study.clips.values_list("open_places", flat=True)) == {3}
+    assert set(launch.study.clips.values_list("open_slots", flat=True)) == {3}
     assert rule_after_review(rater) == ""
 
 

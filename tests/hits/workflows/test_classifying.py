@@ -8,9 +8,9 @@ import pytest
 from django.core.management import call_command
 
 from analysis.protocol import ACTION_NAMES
-from analysis.synthesis import demo_sounds
-from hits.workflows.demo import demo_launch
-from tests.factories import command
+from analysis.simulation.sounds import demo_sounds
+from hits.workflows.simulation.demo import demo_launch
+from support.factories import command
 
 pytestmark = pytest.mark.django_db
 

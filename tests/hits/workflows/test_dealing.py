@@ -8,8 +8,9 @@ from django.db import IntegrityError, connection
 from django.db.models import F
 
 from hits.models import Assignment, Clip, Rating
-from hits.workflows import launches, leases
-from tests.factories import ApiRater, make_study, pass_time
+from hits.workflows.collecting import leases
+from hits.workflows.recruiting import launches
+from support.factories import ApiRater, make_study, pass_time
 
 pytestmark = pytest.mark.django_db
 
@@ -45,13 +46,13 @@ def test_a_rating_and_a_finish_sent_many_times_at_once_count_once():
     rater.arrive()
     assert at_once([lambda: rater.rate(1)] * 6) == {204: 6}
     assert at_once([rater.finish] * 6) == {200: 6}
-    assert Clip.objects.values_list("accepted", "open_places").get() == (1, 2)
+    assert Clip.objects.values_list("accepted", "open_slots").get() == (1, 2)
 
 
 def test_the_database_refuses_a_place_too_many():
     make_study(clips=1)
     with pytest.raises(IntegrityError):
-        Clip.objects.update(open_places=F("open_places") - 4)
+        Clip.objects.update(open_slots=F("open_slots") - 4)
 
 
 def test_a_study_completes_though_a_third_of_raters_leave():
@@ -112,7 +113,7 @@ def test_a_stale_tab_cannot_rate_clips_that_were_dealt_anew():
     leases.expire()
     assert rater.arrive().status_code == 201
     assert stale.rate(1).status_code == 404
-    assert sum(Clip.objects.values_list("open_places", flat=True)) == 50
+    assert sum(Clip.objects.values_list("open_slots", flat=True)) == 50
 
 
 def test_lab_raters_share_their_clips_and_take_no_places():
@@ -120,7 +121,7 @@ def test_lab_raters_share_their_clips_and_take_no_places():
     for name in ("a", "b"):
         ApiRater(launches.launch_lab(study, name)).work()
     assert raters_per_clip() == {2: 5}
-    assert set(study.clips.values_list("open_places", "accepted")) == {(3, 0)}
+    assert set(study.clips.values_list("open_slots", "accepted")) == {(3, 0)}
 
 
 def test_a_lab_rater_has_one_link():

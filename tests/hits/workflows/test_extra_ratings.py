@@ -1,11 +1,13 @@
 import pytest
 
-from analysis.sec import encoders
-from analysis.sec.assisted import clips_to_rate
+from analysis.sec.features import encoders
+from analysis.sec.prediction.assisted import clips_to_rate
 from hits.models import Job
-from hits.workflows import experiments, extra_ratings, launches, studies, watching
-from hits.workflows.jobs import worker
-from tests.factories import ApiRater, make_study, scores
+from hits.workflows.jobs import runner
+from hits.workflows.recruiting import launches
+from hits.workflows.results import experiments, extra_ratings, progress
+from hits.workflows.studies import setup
+from support.factories import ApiRater, make_study, scores
 
 pytestmark = pytest.mark.django_db
 
@@ -24,7 +26,7 @@ def rate_all(link):
 
 def sweep():
     extra_ratings.order_when_due()
-    return worker.run_next([Job.Kind.EXTRA_RATINGS])
+    return runner.run_next([Job.Kind.EXTRA_RATINGS])
 
 
 def with_two_ratings(link):
@@ -46,7 +48,7 @@ def test_extra_ratings_follow_the_first_round_and_go_to_the_least_certain_clips_
 
 def test_a_study_is_not_shown_as_finished_until_its_extra_ratings_are_in(link):
     def missing():
-        return watching.coverage(link.study).missing
+        return progress.coverage(link.study).missing
 
     assert missing() == 25
     rate_all(link)
@@ -55,14 +57,14 @@ def test_a_study_is_not_shown_as_finished_until_its_extra_ratings_are_in(link):
     ApiRater(link).work()
     assert missing() == 3
     rate_all(link)
-    assert (missing(), watching.coverage(link.study).share) == (0, 1)
+    assert (missing(), progress.coverage(link.study).share) == (0, 1)
 
 
 def test_lowering_the_number_takes_back_the_places_that_nobody_has(link):
     rate_all(link)
     sweep()
     ApiRater(link).work()
-    studies.update_study(link.study, extra_ratings=3)
+    setup.update_study(link.study, extra_ratings=3)
     sweep()
     rate_all(link)
     assert len(with_two_ratings(link)) == 3

@@ -4,9 +4,9 @@ import pytest
 
 from analysis.errors import InputError
 from hits.models import Clip, Rater, Rating
-from hits.workflows import audio
-from hits.workflows.importing import import_clips, import_ratings
-from tests.factories import ALL_HIGH, command, make_study, ratings_file, scores, write_clips
+from hits.workflows.studies import audio
+from hits.workflows.studies.importing import import_clips, import_ratings
+from support.factories import ALL_HIGH, command, make_study, ratings_file, scores, write_clips
 
 pytestmark = pytest.mark.django_db
 
@@ -69,13 +69,13 @@ def test_audio_and_metadata_meet_in_any_order(empty, folder, metadata, written, 
     for step in order:
         import_clips(empty, *steps[step])
     clip = empty.clips.get(category="dog")
-    assert (clip.fold, clip.duration_ms, clip.open_places) == (2, 200, 3)
+    assert (clip.fold, clip.duration_ms, clip.open_slots) == (2, 200, 3)
     assert empty.clips.count() == (1 if order == ("both",) else 3)
 
 
 def test_clips_without_audio_are_not_dealt(empty, metadata):
     import_clips(empty, None, metadata("a.wav,1,dog"))
-    assert empty.clips.get().open_places == 0
+    assert empty.clips.get().open_slots == 0
 
 
 def test_a_listed_file_that_is_missing_is_named_with_its_row(empty, folder, metadata):
@@ -116,7 +116,7 @@ def test_a_named_rating_may_be_repeated_but_not_contradicted():
     assert import_ratings(study, ratings_file(rows)).added == 0
     with pytest.raises(InputError, match="already has a different rating"):
         import_ratings(study, ratings_file([("clip-000.wav", "a", scores(ringing=1))]))
-    assert study.clips.get(filename="clip-000.wav").open_places == 2
+    assert study.clips.get(filename="clip-000.wav").open_slots == 2
 
 
 def unnamed(*values):

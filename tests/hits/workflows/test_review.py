@@ -3,12 +3,14 @@ import pytest
 
 from analysis.errors import InputError
 from analysis.protocol import ACTION_NAMES
-from analysis.simulation import honest_scores, invented_truth
+from analysis.simulation.scoring import honest_scores, invented_truth
 from hits import tasks
 from hits.models import Agreement, Rating
-from hits.workflows import launches, review, studies
-from hits.workflows.importing import import_ratings
-from tests.factories import ALL_HIGH, ApiRater, command, make_study, ratings_file, scores
+from hits.workflows.recruiting import launches
+from hits.workflows.screening import review
+from hits.workflows.studies import setup
+from hits.workflows.studies.importing import import_ratings
+from support.factories import ALL_HIGH, ApiRater, command, make_study, ratings_file, scores
 
 pytestmark = pytest.mark.django_db
 
@@ -37,9 +39,9 @@ def test_one_careless_rating_costs_all_of_a_raters_and_their_clips_are_dealt_aga
     careless.work(ALL_HIGH)
     assert not ApiRater(launch).work()
     tasks.review_assignments()
-    assert list(study.clips.values_list("accepted", "open_places")) == [(0, 1)] * 4
+    assert list(study.clips.values_list("accepted", "open_slots")) == [(0, 1)] * 4
     assert Rating.objects.count() == 4
-    assert study.decisions.get().automatic
+    assert study.audit_entries.get().automatic
     assert ApiRater(launch).work()
 
 
@@ -119,7 +121,7 @@ def test_tasks_measure_agreement_with_the_lab():
 
 def test_what_ratings_were_given_under_is_locked():
     study = make_study()
-    studies.update_study(study, prompt="Before anyone has rated.")
+    setup.update_study(study, prompt="Before anyone has rated.")
     ApiRater(launches.launch_link(study)).work()
     with pytest.raises(InputError, match="prompt cannot change"):
-        studies.update_study(study, prompt="Afterwards.")
+        setup.update_study(study, prompt="Afterwards.")

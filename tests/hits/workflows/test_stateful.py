@@ -15,9 +15,11 @@ from hypothesis.stateful import (
 )
 
 from hits.models import Assignment, Rater, Rating
-from hits.workflows import arrivals, launches, leases, rating, review
-from hits.workflows.refusals import Cause, RefusedError
-from tests.factories import ALL_HIGH, make_study, pass_time, scores
+from hits.workflows.collecting import arrivals, leases, saving
+from hits.workflows.collecting.refusals import Cause, RefusedError
+from hits.workflows.recruiting import launches
+from hits.workflows.screening import review
+from support.factories import ALL_HIGH, make_study, pass_time, scores
 
 CLIPS, PLACES, PER_ASSIGNMENT = 4, 2, 3
 anyone = st.integers(0, 7)
@@ -132,15 +134,15 @@ class Study(RuleBasedStateMachine):
     def someone_rates_and_tries_to_finish(self, number, whole, careless):
         work = self.person(number).work[-1]
         for position in sorted(work.clips.keys() - work.rated)[: None if whole else 1]:
-            rating.save_rating(work.token, position, ALL_HIGH if careless else scores(), 60_000)
+            saving.save_rating(work.token, position, ALL_HIGH if careless else scores(), 60_000)
             work.rated.add(position)
             work.careless |= careless
         if work.rated == work.clips.keys():
-            rating.finish(rating.find_assignment(work.token))
+            saving.finish(saving.find_assignment(work.token))
             work.status = "finished"
         else:
             with pytest.raises(RefusedError):
-                rating.finish(rating.find_assignment(work.token))
+                saving.finish(saving.find_assignment(work.token))
 
     @rule()
     def leases_run_out(self):
@@ -165,7 +167,7 @@ class Study(RuleBasedStateMachine):
 
     @invariant()
     def each_clips_counts_are_the_models(self):
-        counts = self.launch.study.clips.values_list("pk", "open_places", "accepted")
+        counts = self.launch.study.clips.values_list("pk", "open_slots", "accepted")
         assert set(counts) == {(c, self.free(c), self.count(c, "finished")) for c in self.clips}
 
     @invariant()

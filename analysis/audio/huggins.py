@@ -1,0 +1,44 @@
+"""Stimuli for the headphone check of Milne et al. (2021), doi:10.3758/s13428-020-01514-0.
+
+A trial is three bursts of white noise. In one, a narrow band is inverted in one ear. Over
+headphones that is heard as a faint tone, the Huggins pitch; loudspeakers mix it away.
+"""
+
+import numpy as np
+
+from analysis.audio.wav import wav_bytes
+
+INTERVALS = 3
+RATE = 16_000
+BAND_HZ = (564, 636)  # 600 Hz, give or take 6%
+GAP_SECONDS = 0.5
+RMS = 0.05  # -26 dB of full scale; the authors turned their own, louder noise down
+VOLUME_SECONDS = 3
+
+_RAMP = np.sin(np.linspace(0, np.pi / 2, RATE // 100)) ** 2
+
+
+def trial_wav(seed: int, target: int) -> bytes:
+    """A stereo trial with the tone in interval `target`, counted from 0. All have one size."""
+    if target not in range(INTERVALS):
+        raise ValueError(f"The target must be from 0 to {INTERVALS - 1}.")
+    noise = np.random.default_rng(seed).normal(0, RMS, (INTERVALS, RATE))
+    ears = np.stack([noise, noise], axis=-1)
+    spectrum = np.fft.rfft(noise[target])  # of one second, so each bin is 1 Hz wide
+    spectrum[BAND_HZ[0] : BAND_HZ[1] + 1] *= -1
+    ears[target, :, 1] = np.fft.irfft(spectrum)
+    gap = np.zeros((round(GAP_SECONDS * RATE), 2))
+    first, second, third = map(_faded, ears)
+    return wav_bytes(np.concatenate([first, gap, second, gap, third]), RATE)
+
+
+def volume_wav() -> bytes:
+    """Noise as loud as a trial's, by which to set the volume."""
+    noise = np.random.default_rng(0).normal(0, RMS, VOLUME_SECONDS * RATE)
+    return wav_bytes(_faded(np.stack([noise, noise], axis=-1)), RATE)
+
+
+def _faded(ears: np.ndarray) -> np.ndarray:
+    ears[: len(_RAMP)] *= _RAMP[:, None]
+    ears[-len(_RAMP) :] *= _RAMP[::-1, None]
+    return ears

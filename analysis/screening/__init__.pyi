@@ -1,0 +1,2 @@
+from .verdicts import screen_by_agreement as screen_by_agreement
+from .verdicts import screen_by_rule as screen_by_rule

@@ -1,0 +1,5 @@
+"""Classification experiments on a data set."""
+
+from analysis.sec.experiments.accuracy import Benchmark, benchmark
+
+__all__ = ["Benchmark", "benchmark"]

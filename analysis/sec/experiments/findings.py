@@ -1,0 +1,145 @@
+"""The paper's further findings, asked of any study. All accuracies here are the linear SVM's."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.decomposition import PCA
+
+from analysis.sec.classifiers.split import Inputs
+from analysis.sec.experiments.accuracy import Benchmark, cross_validate
+from analysis.sec.experiments.task import Task
+from analysis.sec.folds import splits
+from analysis.sec.space import narrowed, take
+
+CUT_WIDTHS = (512, 20)
+# A class scores high on an action from this share of the scale.
+HIGH_SHARE = 0.25
+
+
+def findings(result: Benchmark) -> dict[str, Any]:
+    """Those that the benchmark's features allow. Embeddings are used only if it used them."""
+    task = result.task
+    found: dict[str, Any] = {}
+    embedded = result.uses("ae")
+    if embedded:
+        found["cut_embeddings"] = _cut_embeddings(result)
+    if task.rated:
+        found |= {
+            "binary": _binary(result, ["av", "av+ae"] if embedded else ["av"]),
+            "non_zero": _non_zero(task),
+            "without_classes": _without_classes(result, ["av", "ae"] if embedded else ["av"]),
+            "actions": _contributions(result),
+        }
+    return found
+
+
+def _accuracy(task: Task, inputs: Sequence[Inputs], step: str) -> float:
+    return float((cross_validate(task, inputs, ["svm"], step)["svm"] == task.labels).mean())
+
+
+def _baseline(result: Benchmark, features: str) -> float:
+    if (features, "svm") in result.predictions:
+        return float((result.predictions[features, "svm"] == result.task.labels).mean())
+    return _accuracy(result.task, result.task.inputs(features), f"Classifying by {features}")
+
+
+def _non_zero(task: Task) -> dict[str, Any]:
+    counts = np.count_nonzero(task.av, axis=1)
+    return {"mean": float(counts.mean()), "clips_by_count": np.bincount(counts).tolist()}
+
+
+def _binary(result: Benchmark, sets: list[str]) -> list[dict[str, Any]]:
+    task = result.task
+    cut = [(task.av >= task.top / 2).astype(float)]
+    return [
+        {
+            "features": features,
+            "graded": _baseline(result, features),
+            "binary": _accuracy(
+                task, [each._replace(vectors=cut) for each in task.inputs(features)], "Binary AVs"
+            ),
+        }
+        for features in sets
+    ]
+
+
+def _cut_embeddings(result: Benchmark) -> list[dict[str, Any]]:
+    """Cut in two ways: to values drawn at random, and to the training clips' main components."""
+    task = result.task
+    values = sum(block.shape[1] for block in task.ae)
+    full = _baseline(result, "ae")
+    rows = [{"values": values, "random": full, "components": full}]
+    widths = [width for width in CUT_WIDTHS if width < values]
+    components = [_components(task, *split) for split in splits(task.folds)] if widths else []
+    starts = np.cumsum([0, *(block.shape[1] for block in task.ae)])
+    for width in widths:
+        drawn = np.random.default_rng(task.seed).choice(values, width, replace=False)
+        kept = [
+            block[:, drawn[(drawn >= start) & (drawn < start + block.shape[1])] - start]
+            for block, start in zip(task.ae, starts, strict=False)
+        ]
+        random = task.in_every_fold(Inputs(audio=[np.hstack(kept)]))
+        # Given as vectors, because standardising would blow up the minor components.
+        main = [Inputs(vectors=[each[:, :width]]) for each in components]
+        step = f"Embeddings cut to {width} values"
+        rows.append(
+            {
+                "values": width,
+                "random": _accuracy(task, random, step),
+                "components": _accuracy(task, main, step),
+            }
+        )
+    return rows
+
+
+def _components(task: Task, train: np.ndarray, test: np.ndarray) -> np.ndarray:
+    known, new = narrowed(take(task.ae, train), take(task.ae, test), task.seed)
+    count = min(max(CUT_WIDTHS), *known.shape)
+    analysis = PCA(count, svd_solver="covariance_eigh")
+    rows = np.empty((len(task.labels), count))
+    rows[train], rows[test] = analysis.fit_transform(known), analysis.transform(new)
+    return rows
+
+
+def _without_classes(result: Benchmark, sets: list[str]) -> dict[str, Any] | None:
+    """Classes that share one action are hard to tell apart by actions: the paper's animals."""
+    task = result.task
+    actions = list(task.dataset.actions)
+    profiles = pd.DataFrame(task.av, columns=actions).groupby(task.classes[task.labels]).mean()
+    action = "calling" if "calling" in actions else profiles.idxmax(axis=1).mode()[0]
+    scores = profiles[action].sort_values(ascending=False)
+    dropped = scores.index[scores >= HIGH_SHARE * task.top].tolist()
+    kept = ~np.isin(task.classes[task.labels], dropped)
+    if not dropped or len(task.classes) - len(dropped) < 2 or len(set(task.folds[kept])) < 2:
+        return None
+    clips = task.dataset.clips_among(task.filenames).assign(fold=task.folds)
+    rest = replace(task, dataset=replace(task.dataset, clips=clips[kept]))
+    results = [
+        {
+            "features": features,
+            "all": _baseline(result, features),
+            "without": _accuracy(rest, rest.inputs(features), f"Without the {action} classes"),
+        }
+        for features in sets
+    ]
+    return {"action": action, "classes": dropped, "results": results}
+
+
+def _contributions(result: Benchmark) -> list[dict[str, Any]]:
+    """The accuracy that action vectors lose without each action, the greatest loss first."""
+    task = result.task
+    if len(task.dataset.actions) < 2:
+        return []
+    full = _baseline(result, "av")
+    losses = {
+        action: full
+        - _accuracy(
+            task, task.in_every_fold(Inputs([np.delete(task.av, index, 1)])), f"Without {action}"
+        )
+        for index, action in enumerate(task.dataset.actions)
+    }
+    ranked = sorted(losses, key=losses.__getitem__, reverse=True)
+    return [{"action": action, "loss": losses[action]} for action in ranked]

@@ -1,0 +1,136 @@
+"""A dataset as a classification task: labels, folds, and features on demand."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from analysis.errors import InputError
+from analysis.progress import Progress, silent
+from analysis.protocol import MAX_SCORE
+from analysis.sec.classifiers.split import Inputs
+from analysis.sec.dataset import Dataset
+from analysis.sec.features.cache import embed_clips
+from analysis.sec.features.encoders import MEAN_LOGMEL, PRETRAINED, Encoder, find_encoders
+from analysis.sec.features.precomputed import read_embeddings
+from analysis.sec.folds import assign_folds, inner_folds, splits
+from analysis.sec.prediction.regression import fit_vectors
+from analysis.sec.space import Blocks, take
+
+FEATURES = ("av", "pav", "ae", "logmel")
+MAX_CLASSES = 1000
+
+
+def feature_set(name: str) -> str:
+    """The one spelling of a feature set: "AE + AV" is "av+ae"."""
+    parts = {part.strip().lower().replace("log-mel", "logmel") for part in name.split("+")}
+    if unknown := sorted(parts.difference(FEATURES)):
+        raise InputError(
+            f"There are no features {unknown[0]!r}. Join any of {', '.join(FEATURES)} with +."
+        )
+    return "+".join(part for part in FEATURES if part in parts)
+
+
+@dataclass
+class Task:
+    """The clips that have a class and, if `rated`, all their ratings."""
+
+    dataset: Dataset
+    rated: bool = True
+    encoder: str | None = None
+    embeddings: Path | None = None
+    cache: Path | None = None
+    seed: int = 0
+    progress: Progress = silent
+
+    def __post_init__(self) -> None:
+        if self.encoder and self.embeddings:
+            raise InputError("Give an encoder or precomputed embeddings, not both.")
+        self._vectors = self.dataset.vectors()
+        clips = self.dataset.clips
+        classed = (self.dataset.categories() != "").to_numpy(bool)
+        complete = clips["filename"].isin(self._vectors.index).to_numpy() | (not self.rated)
+        self.left_out = {
+            "without_category": int((~classed).sum()),
+            "short_of_ratings": int((classed & ~complete).sum()),
+        }
+        clips = self.dataset.clips_among(clips["filename"][classed & complete])
+        self.sources = clips["source"].to_numpy(str)
+        self.filenames = clips["filename"].tolist()
+        self.classes, self.labels = np.unique(clips["category"].to_numpy(str), return_inverse=True)
+        if len(self.classes) < 2:
+            raise InputError(
+                "Classification needs clips of at least two categories. Of "
+                f"{len(classed)} clips, {self.left_out['without_category']} have no category and "
+                f"{self.left_out['short_of_ratings']} more are short of ratings."
+            )
+        if len(self.classes) > MAX_CLASSES:
+            raise InputError(
+                f"The clips have {len(self.classes):,} categories; the limit is {MAX_CLASSES:,}."
+            )
+        self.folds = assign_folds(clips, self.seed)
+
+    @cached_property
+    def av(self) -> np.ndarray:
+        return self._vectors.loc[self.filenames].to_numpy(float)
+
+    @property
+    def top(self) -> int:
+        return MAX_SCORE * self.dataset.raters_per_clip
+
+    @cached_property
+    def encoders(self) -> list[Encoder]:
+        return find_encoders(self.encoder or PRETRAINED)
+
+    @cached_property
+    def ae(self) -> Blocks:
+        if self.embeddings:
+            return [read_embeddings(self.embeddings, self.filenames)]
+        self.dataset.recordings(self.filenames)  # missing audio is told before any download
+        return [self._embedded(encoder) for encoder in self.encoders]
+
+    @cached_property
+    def logmel(self) -> Blocks:
+        return [self._embedded(MEAN_LOGMEL)]
+
+    @cached_property
+    def pav(self) -> list[np.ndarray]:
+        """For each fold, vectors for all clips from a predictor that never saw that fold.
+
+        The training clips' vectors are held-out ones too, so that they are as rough as the test's.
+        """
+        by_fold: list[np.ndarray] = []
+        for train, test in splits(self.folds):
+            vectors = np.empty(self.av.shape)
+            model, vectors[train] = fit_vectors(
+                take(self.ae, train),
+                self.av[train],
+                self.labels[train],
+                inner_folds(self.folds[train]),
+                self.top,
+                self.seed,
+            )
+            vectors[test] = model.predict(take(self.ae, test)).vectors
+            by_fold.append(vectors)
+            self.progress("Predicting action vectors", len(by_fold), len(np.unique(self.folds)))
+        return by_fold
+
+    def inputs(self, features: str) -> Sequence[Inputs]:
+        """A feature set's inputs, for each fold."""
+        parts = features.split("+")
+        audio = [
+            block for part in parts if part in ("ae", "logmel") for block in getattr(self, part)
+        ]
+        human = [self.av] if "av" in parts else []
+        if "pav" in parts:
+            return [Inputs([*human, predicted], audio) for predicted in self.pav]
+        return self.in_every_fold(Inputs(human, audio))
+
+    def in_every_fold(self, inputs: Inputs) -> Sequence[Inputs]:
+        return [inputs] * len(np.unique(self.folds))
+
+    def _embedded(self, encoder: Encoder) -> np.ndarray:
+        recordings = self.dataset.recordings(self.filenames)
+        return embed_clips(recordings, encoder, self.cache, self.progress).values

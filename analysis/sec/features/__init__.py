@@ -1,0 +1,1 @@
+"""Turning audio into vectors, and keeping those."""

@@ -1,0 +1,76 @@
+"""Embeddings of a study's clips, computed once for each recording and encoder."""
+
+import hashlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+from uuid import uuid4
+
+import numpy as np
+import platformdirs
+
+from analysis.errors import InputError
+from analysis.progress import Progress, silent
+from analysis.sec.dataset import Recording
+from analysis.sec.features.encoders import Encoder
+from analysis.sec.features.windows import windows
+
+# Raise this when an encoder's numbers change. It retires cached features and saved predictors.
+FEATURES_VERSION = 1
+
+
+class Embeddings(NamedTuple):
+    values: np.ndarray  # clips x values: the mean over each clip's windows
+    most_windows: int
+
+
+def default_cache() -> Path:
+    return platformdirs.user_cache_path("actionvec")
+
+
+def embed_clips(
+    recordings: Mapping[str, Recording],
+    encoder: Encoder,
+    cache: Path | None = None,
+    progress: Progress = silent,
+) -> Embeddings:
+    """Each clip is stored as soon as it is done, so an interrupted run resumes."""
+    settings = hashlib.sha256(f"{FEATURES_VERSION} {encoder.name}".encode()).hexdigest()
+    folder = (cache or default_cache()) / "features" / settings[:16]
+    folder.mkdir(parents=True, exist_ok=True)
+    step = f"Embedding with {encoder.name.rsplit('@', 1)[0]}"
+    values, most_windows = np.empty((0, 0), np.float16), 1
+    for row, (filename, recording) in enumerate(recordings.items()):
+        path = folder / f"{recording.digest}.npy"
+        try:
+            rows = np.load(path, allow_pickle=False)
+        except (OSError, ValueError, EOFError):
+            rows = _embed(filename, recording, encoder)
+            _store(path, rows)
+        if row == 0:
+            values = np.empty((len(recordings), rows.shape[1]), np.float16)
+        values[row] = rows.mean(axis=0, dtype=np.float32)
+        most_windows = max(most_windows, len(rows))
+        progress(step, row + 1, len(recordings))
+    return Embeddings(values, most_windows)
+
+
+def embed_window(encoder: Encoder, window: np.ndarray) -> np.ndarray:
+    """In half precision, which halves the memory that a large study needs."""
+    limit = np.finfo(np.float16).max
+    return encoder.network.embed(window).clip(-limit, limit).astype(np.float16)
+
+
+def _embed(filename: str, recording: Recording, encoder: Encoder) -> np.ndarray:
+    rate = encoder.network.rate
+    try:
+        with recording.open() as file:
+            return np.stack([embed_window(encoder, window) for window in windows(file, rate)])
+    except (InputError, OSError) as error:
+        raise InputError(f"The audio of {filename} cannot be read. {error}") from error
+
+
+def _store(path: Path, rows: np.ndarray) -> None:
+    draft = path.with_name(f"{uuid4().hex}.part.npy")
+    np.save(draft, rows)
+    draft.replace(path)

@@ -1,0 +1,87 @@
+"""Encoders turn a window of audio into one vector. This finds them by name or folder."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+
+from analysis.errors import InputError
+from analysis.sec.deep import has_deep, require_deep
+from analysis.sec.features import logmel
+from analysis.sec.features.windows import Network
+
+PRETRAINED = "openai/whisper-small+facebook/dinov2-small"
+LOGMEL = "logmel"
+
+
+@dataclass(frozen=True)
+class Encoder:
+    name: str  # with `@revision` if it has weights, so that it always means the same numbers
+    load: Callable[[], Network]
+
+    @cached_property
+    def network(self) -> Network:
+        """Loaded on first use, so that cached features need neither weights nor PyTorch."""
+        return self.load()
+
+
+MEAN_LOGMEL = Encoder("mean-logmel", logmel.mean_network)
+
+
+def available_encoder() -> str:
+    """The best encoder that this installation can run."""
+    return PRETRAINED if has_deep() else LOGMEL
+
+
+def find_encoders(names: str) -> list[Encoder]:
+    """Hugging Face names, local folders or `logmel`, joined by `+`."""
+    parts = [names] if names and Path(names).is_dir() else names.split("+")
+    return [find_encoder(part.strip()) for part in parts]
+
+
+def find_encoder(name: str) -> Encoder:
+    if name.lower() == LOGMEL:
+        return Encoder(LOGMEL, logmel.statistics_network)
+    require_deep(f"The encoder {name}")
+    source, revision = name, None
+    if "@" in name and not Path(name).is_dir():
+        source, revision = name.rsplit("@", 1)
+    if source and Path(source).is_dir():
+        source = str(Path(source).resolve())
+        found = _folder_digest(Path(source))
+        if revision not in (None, found):
+            raise InputError(f"The encoder in {source} has changed since it was used for training.")
+        return Encoder(f"{source}@{found}", partial(_load, source, None))
+    revision = _hub_revision(source, revision)
+    return Encoder(f"{source}@{revision}", partial(_load, source, revision))
+
+
+def _folder_digest(folder: Path) -> str:
+    if not (folder / "config.json").is_file():
+        raise InputError(f"{folder} is not a saved model: it has no config.json.")
+    digest = hashlib.sha256()
+    for path in sorted(folder.iterdir()):
+        if path.suffix in (".json", ".safetensors", ".bin"):
+            with path.open("rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()[:40]
+
+
+def _hub_revision(repository: str, revision: str | None) -> str:
+    from huggingface_hub import hf_hub_download
+
+    try:
+        config = hf_hub_download(repository, "config.json", revision=revision)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"The encoder {repository!r} is not a folder, and could not be fetched from "
+            "Hugging Face. Check its name and the connection."
+        ) from error
+    return Path(config).parent.name  # the hub's cache names the folder after the commit
+
+
+def _load(source: str, revision: str | None) -> Network:
+    from analysis.sec.features.pretrained import load_network
+
+    return load_network(source, revision)

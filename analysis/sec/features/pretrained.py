@@ -1,0 +1,155 @@
+"""Embeddings from pretrained models: Whisper, DINOv2, AST and CLAP."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+from safetensors import SafetensorError
+from torch.nn import functional
+from transformers import AutoConfig, AutoFeatureExtractor, AutoModel
+
+from analysis.errors import InputError
+from analysis.sec.deep import device, fast_bfloat16
+from analysis.sec.features.logmel import spectrogram
+from analysis.sec.features.windows import Network, levelled
+
+Embed = Callable[[np.ndarray], torch.Tensor]
+
+PICTURE_RATE = 16_000
+PATCH_ROWS, PATCH_COLUMNS = 8, 24
+PICTURE_RANGE_DB = 70
+
+
+def load_network(source: str, revision: str | None) -> Network:
+    options = {"revision": revision, "trust_remote_code": False}
+    try:
+        family = AutoConfig.from_pretrained(source, **options).model_type
+        if family not in FAMILIES:
+            raise InputError(f"it is a {family} model, not one of Whisper, DINOv2, AST and CLAP")
+        model = AutoModel.from_pretrained(source, **options).eval()
+        extractor = (
+            None if family == "dinov2" else AutoFeatureExtractor.from_pretrained(source, **options)
+        )
+    except (OSError, ValueError, SafetensorError) as error:
+        reason = str(error).splitlines()[0].rstrip(".")
+        raise InputError(f"The encoder {source} cannot be loaded: {reason}.") from error
+    embed = FAMILIES[family](model, extractor)
+
+    # One window at a time: batches are hardly faster, and their rounding would make a clip's
+    # embedding depend on its neighbours.
+    def embed_window(window: np.ndarray) -> np.ndarray:
+        with torch.inference_mode():
+            return embed(levelled(window)).float().cpu().numpy()
+
+    return Network(extractor.sampling_rate if extractor else PICTURE_RATE, embed_window)
+
+
+def _placed(module: Any) -> Any:
+    return module.to(device(), torch.bfloat16 if fast_bfloat16() else torch.float32)
+
+
+def _pooled(states: torch.Tensor) -> list[torch.Tensor]:
+    """The standard deviation and the maximum over rows."""
+    return [(states - states.mean(0)).square().mean(0).sqrt(), states.amax(0)]
+
+
+def _whisper(model: Any, extractor: Any) -> Embed:
+    """Statistics of the early layers; the later ones have given up everything but speech.
+
+    The stock call pads every clip to 30 s. Running the layers ourselves lets us cut the table of
+    positions to the window instead.
+    """
+    encoder = model.encoder
+    encoder.layers = encoder.layers[: max(4, len(encoder.layers) // 2)]
+    encoder = _placed(encoder)
+
+    def embed(window: np.ndarray) -> torch.Tensor:
+        mel = extractor(
+            window, sampling_rate=extractor.sampling_rate, padding="longest", return_tensors="pt"
+        ).input_features.to(encoder.device)
+        loudest = functional.max_pool1d(mel.amax(1), 2, ceil_mode=True)[0]
+        sounding = loudest > loudest.max() - 50 / 40  # 50 dB, in Whisper's units
+        states = functional.gelu(encoder.conv1(mel.to(encoder.dtype)))
+        states = functional.gelu(encoder.conv2(states)).mT.contiguous()
+        states = states + encoder.embed_positions.weight[: states.shape[1]]
+        pooled = []
+        for depth, layer in enumerate(encoder.layers):
+            states = layer(states, None)
+            if depth:
+                frames = states[0, sounding].float()
+                pooled += [frames.mean(0), *_pooled(frames)]
+        return torch.cat(pooled)
+
+    return embed
+
+
+def _dinov2(model: Any, extractor: None) -> Embed:
+    """A vision model looks at the spectrogram. Its mistakes differ from those of audio models."""
+    depth = len(model.encoder.layer)
+    taps = sorted({max(1, depth * sixths // 6) for sixths in (2, 3, 4, 5)})
+    model.encoder.layer = model.encoder.layer[: taps[-1]]
+    model = _placed(model)
+
+    def embed(window: np.ndarray) -> torch.Tensor:
+        picture = torch.from_numpy(_picture(window, model.config.patch_size))
+        states = model.embeddings(picture.to(model.device, model.dtype).expand(1, 3, -1, -1))
+        pooled = []
+        for depth, layer in enumerate(model.encoder.layer, start=1):
+            states = layer(states)
+            if depth in taps:
+                patches = states[0, 1:].float()
+                # Unlike height in a photograph, pitch matters: keep four bands of it apart.
+                pooled += [*patches.unflatten(0, (4, -1)).mean(1), *_pooled(patches)]
+        return torch.cat(pooled)
+
+    return embed
+
+
+def _picture(window: np.ndarray, patch: int) -> np.ndarray:
+    """A spectrogram of the sound, repeated to fill the window, in a photograph's range."""
+    sounding = np.flatnonzero(np.abs(window) > 0.012)
+    if len(sounding):
+        end = max(sounding[-1], sounding[0] + PICTURE_RATE // 4)
+        window = np.resize(window[sounding[0] : end], len(window))
+    width = PATCH_COLUMNS * patch
+    decibels = spectrogram(
+        window,
+        rate=PICTURE_RATE,
+        bands=PATCH_ROWS * patch,
+        size=640,
+        hop=len(window) // width,
+        range_db=PICTURE_RANGE_DB,
+    )[::-1, :width]
+    return 4 * (decibels - decibels.max()) / PICTURE_RANGE_DB + 2
+
+
+def _ast(model: Any, extractor: Any) -> Embed:
+    model = _placed(model)
+
+    def embed(window: np.ndarray) -> torch.Tensor:
+        inputs = extractor(window, sampling_rate=extractor.sampling_rate, return_tensors="pt")
+        output = model(inputs.input_values.to(model.device, model.dtype))
+        return torch.cat([output.pooler_output[0], output.last_hidden_state[0].mean(0)])
+
+    return embed
+
+
+def _clap(model: Any, extractor: Any) -> Embed:
+    tower, projection = _placed(model.audio_model), _placed(model.audio_projection)
+
+    def embed(window: np.ndarray) -> torch.Tensor:
+        inputs = extractor(window, sampling_rate=extractor.sampling_rate, return_tensors="pt")
+        features = inputs.input_features.to(tower.device, tower.dtype)
+        pooled = tower(features, inputs.is_longer.to(tower.device)).pooler_output
+        return torch.cat([pooled[0], projection(pooled)[0]])
+
+    return embed
+
+
+FAMILIES: dict[str, Callable[[Any, Any], Embed]] = {
+    "whisper": _whisper,
+    "dinov2": _dinov2,
+    "audio-spectrogram-transformer": _ast,
+    "clap": _clap,
+}

@@ -1,0 +1,1 @@
+"""Learning to predict action vectors from audio."""

@@ -1,0 +1,94 @@
+"""Assisted vectors: a clip's own ratings, blended with a prediction made without them."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from analysis.progress import Progress, silent
+from analysis.sec.dataset import Dataset
+from analysis.sec.prediction.quality import gather_examples
+from analysis.sec.prediction.regression import Estimates
+
+# In the paper's ratings, 55% of the variance is disagreement between raters (1 - interval alpha).
+# That stands in while too few clips have a second rating to measure it.
+USUAL_NOISE_SHARE = 0.55
+ENOUGH_SECOND_RATINGS = 50
+# However good the model looks, people keep a say.
+MAX_WORTH = 6
+
+
+class Evidence(NamedTuple):
+    human: pd.DataFrame  # each clip's vector from its own ratings
+    counts: np.ndarray  # the number of those ratings, as a column
+    model: Estimates  # out of fold
+    raters_per_clip: int
+    noise: float | None  # the variance of a vector from one rating, if it could be measured
+
+    def worth(self) -> float:
+        """How many ratings a prediction is as good as: a rater's error over the model's."""
+        human, share = self.human.to_numpy(), (1 / self.counts).mean()
+        noise = self.noise
+        if noise is None:
+            single = human.var(axis=0).mean() / (1 - USUAL_NOISE_SHARE * (1 - share))
+            noise = USUAL_NOISE_SHARE * single
+        error = ((human - self.model.vectors) ** 2).mean() - noise * share
+        return float(noise / max(error, noise / MAX_WORTH, 1e-9))
+
+    def blended(self) -> pd.DataFrame:
+        worth = self.worth()
+        return (self.counts * self.human + worth * self.model.vectors) / (self.counts + worth)
+
+    def doubt(self) -> pd.Series:
+        """How much one more rating is expected to cut each blended vector's squared error."""
+        surprise = ((self.human - self.model.vectors) ** 2).mean(axis=1)
+        ratings = self.counts[:, 0] + self.worth()
+        spread = (surprise + self.raters_per_clip * self.model.uncertainty**2) / 2
+        return spread / (ratings * (ratings + 1))
+
+
+def gather_evidence(
+    dataset: Dataset,
+    *,
+    encoder: str | None = None,
+    cache: Path | None = None,
+    seed: int = 0,
+    progress: Progress = silent,
+) -> Evidence:
+    examples = gather_examples(dataset, encoder, cache, seed, progress)
+    by_clip = dataset.ratings.groupby("filename", observed=True)[list(dataset.actions)]
+    counts = by_clip.size()[examples.vectors.index]
+    noise = None
+    if (counts > 1).sum() >= ENOUGH_SECOND_RATINGS:
+        noise = float(by_clip.var().mean().mean()) * dataset.raters_per_clip**2
+    model = examples.held_out(progress)
+    return Evidence(
+        examples.vectors, counts.to_numpy()[:, None], model, dataset.raters_per_clip, noise
+    )
+
+
+def assisted_vectors(
+    dataset: Dataset,
+    *,
+    encoder: str | None = None,
+    cache: Path | None = None,
+    seed: int = 0,
+    progress: Progress = silent,
+) -> pd.DataFrame:
+    """A vector for each clip with at least one rating, indexed by filename, on the usual scale."""
+    evidence = gather_evidence(dataset, encoder=encoder, cache=cache, seed=seed, progress=progress)
+    return evidence.blended().round(2)
+
+
+def clips_to_rate(
+    dataset: Dataset,
+    *,
+    encoder: str | None = None,
+    cache: Path | None = None,
+    seed: int = 0,
+    progress: Progress = silent,
+) -> list[str]:
+    """The rated clips' filenames, starting where one more rating would help most."""
+    evidence = gather_evidence(dataset, encoder=encoder, cache=cache, seed=seed, progress=progress)
+    return evidence.doubt().sort_values(ascending=False, kind="stable").index.tolist()

@@ -1,0 +1,1 @@
+"""Simulated raters and synthesised sounds."""

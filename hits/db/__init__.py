@@ -1,0 +1,1 @@
+"""What the ORM lacks: locks, fast inserts and queries that are compiled once."""

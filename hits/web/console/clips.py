@@ -1,0 +1,65 @@
+"""Hearing clips beside their vectors."""
+
+from django.http import HttpResponse, HttpResponseBase
+
+from hits.models import Job, Role
+from hits.web.audio import wav_response
+from hits.web.console import forms
+from hits.web.console.base import READ, WRITE, Request, back, cleaned, page_of, show, study_view
+from hits.workflows.jobs import orders
+from hits.workflows.results import queries, search
+from hits.workflows.studies import audio
+from hits.workflows.studies.access import Actor
+
+MAX_RATINGS = 100
+
+
+@study_view(Role.VIEWER, *READ)
+def clip_list(request: Request, actor: Actor) -> HttpResponse:
+    text = cleaned(forms.SearchForm(request.GET))["text"]
+    actions = [name for name in request.GET.getlist("action") if name]
+    page = page_of(request, search.find_clips(actor.study, text, actions), 25)
+    rows = search.describe(actor.study, page)
+    asked = {"text": text, "actions": actions, "choices": [*actions, "", ""][:2]}
+    cut = text and page.paginator.count == search.MAX_FOUND
+    return show(request, actor, "clips", page=page, rows=rows, cut=cut, **asked)
+
+
+@study_view(Role.VIEWER, *READ)
+def clip(request: Request, actor: Actor, pk: int) -> HttpResponse:
+    found = search.find_clip(actor.study, pk)
+    return show(
+        request,
+        actor,
+        "clip",
+        clip=found.clip,
+        vector=found.vector,
+        ratings=queries.ratings_of([found.clip])[:MAX_RATINGS],
+        similar=search.similar(actor.study, found),
+    )
+
+
+@study_view(Role.VIEWER, *READ)
+def clip_audio(request: Request, actor: Actor, pk: int) -> HttpResponseBase:
+    found = actor.study.clips.exclude(digest="").get(pk=pk)
+    return wav_response(request, audio.open_playable(found.digest))
+
+
+@study_view(Role.VIEWER, *READ)
+def heat_map(request: Request, actor: Actor) -> HttpResponse:
+    classes = search.classes(actor.study)
+    cut = len(classes) == search.MAX_CLASSES
+    return show(request, actor, "heat_map", classes=classes, cut=cut)
+
+
+@study_view(Role.VIEWER, *READ)
+def cluster_map(request: Request, actor: Actor) -> HttpResponse:
+    maps = orders.visible(actor).filter(kind=Job.Kind.MAP)
+    drawn = maps.filter(state=Job.State.DONE).first()
+    return show(request, actor, "map", drawn=drawn, latest=maps.defer("result").first())
+
+
+@study_view(Role.EDITOR, *WRITE)
+def draw_map(request: Request, actor: Actor) -> HttpResponse:
+    orders.draw_map(actor)
+    return back(request)

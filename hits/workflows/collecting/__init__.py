@@ -1,0 +1,1 @@
+"""The rater's path: arriving, being dealt clips, the checks, and saving scores."""

@@ -1,0 +1,119 @@
+"""The checks that a rater meets on the page: headphones, practice, gold clips and attention."""
+
+import random
+from collections.abc import Sequence
+from statistics import median_low
+
+from django.utils.crypto import salted_hmac
+
+from analysis.errors import InputError
+from analysis.protocol import MAX_SCORE
+from hits.models import Assignment, Rater, Rating, Study
+from hits.models.ratings import AttentionCheck
+from hits.workflows.collecting import dealing, leases
+from hits.workflows.collecting.refusals import Cause, RefusedError
+
+# Players report a little less than a clip's length, so only a clear shortfall counts.
+HEARD_SHARE = 0.9
+# Milne et al. (2021) ask for six of six. One headphone user in five misses that at first.
+HEADPHONE_TRIALS = 6
+HEADPHONE_ATTEMPTS = 2
+# Prolific lets no study of five minutes or more turn on a single failed check.
+ATTENTION_CHECKS = 2
+
+
+def apply_to(study: Study, rater: Rater) -> bool:
+    return study.extra_checks and not rater.is_lab
+
+
+def headphone_attempt(assignment: Assignment) -> int | None:
+    """The number of the attempt that the rater has to make now, if any."""
+    rater = assignment.rater
+    if rater.headphones_passed or failed_headphones(rater):
+        return None
+    return len(rater.headphone_scores) + 1 if apply_to(assignment.launch.study, rater) else None
+
+
+def failed_headphones(rater: Rater) -> bool:
+    return not rater.headphones_passed and len(rater.headphone_scores) >= HEADPHONE_ATTEMPTS
+
+
+def refuse_if_failed(rater: Rater) -> None:
+    if failed_headphones(rater):
+        raise RefusedError(Cause.HEADPHONES_FAILED)
+
+
+def require_headphones(assignment: Assignment) -> None:
+    refuse_if_failed(assignment.rater)
+    if headphone_attempt(assignment):
+        raise RefusedError(Cause.HEADPHONES_DUE)
+
+
+def headphone_trial(rater: Rater, attempt: int, trial: int) -> tuple[int, int]:
+    """A trial's noise seed and the interval (0-2) with the tone. Only the server can tell them."""
+    digest = salted_hmac("headphones", f"{rater.pk} {attempt} {trial}").digest()
+    return int.from_bytes(digest[:8]), int.from_bytes(digest[8:]) % 3
+
+
+def answer_headphones(assignment: Assignment, attempt: int, answers: Sequence[int]) -> None:
+    """Score an attempt, once. After the last failed one, the clips go back at once."""
+    study, rater = assignment.launch.study, assignment.rater
+    with study.locked():
+        rater.refresh_from_db()
+        if attempt != headphone_attempt(assignment):
+            return
+        right = sum(
+            answer == headphone_trial(rater, attempt, trial)[1]
+            for trial, answer in enumerate(answers, 1)
+        )
+        rater.headphone_scores.append(right)
+        rater.headphones_passed = right == HEADPHONE_TRIALS
+        rater.save(update_fields=["headphone_scores", "headphones_passed"])
+        if failed_headphones(rater):
+            under_way = rater.assignments.filter(status__in=Assignment.UNDER_WAY)
+            leases.move(study, under_way, Assignment.Status.VOID)
+
+
+def lab_clips(study: Study, rater: Rater, besides: list[int]) -> list[tuple[int, Rating.Kind]]:
+    """A gold clip and, for a newcomer, a practice clip, where the lab has rated enough.
+
+    The rater can never be dealt these again, so clips that need no more ratings go first.
+    """
+    pool = dealing.unheard(study, rater).filter(gold_key__gt="").exclude(pk__in=besides)
+    clips = list(pool.order_by("open_slots", "?").values_list("pk", flat=True)[:2])
+    if clips and not rater.ratings.exists():
+        return list(zip(clips, [Rating.Kind.PRACTICE, Rating.Kind.GOLD], strict=False))
+    return [(clip, Rating.Kind.GOLD) for clip in clips[:1]]
+
+
+def practice_answer(clip_id: int) -> str:
+    """The lab's median scores for a practice clip."""
+    lab = Rating.objects.lab().accepted().filter(clip=clip_id)
+    return "".join(map(median_low, zip(*lab.values_list("scores", flat=True), strict=True)))
+
+
+def plan_attention(clips: int) -> list[AttentionCheck]:
+    """Each check comes after so many clips, and names the score to choose. They differ, and are
+    never 0, so that no single habit passes both."""
+    wanted = random.sample(range(1, MAX_SCORE + 1), ATTENTION_CHECKS)
+    afters = sorted(random.sample(range(max(clips, ATTENTION_CHECKS)), ATTENTION_CHECKS))
+    return [
+        {"after": after + 1, "wanted": score, "answer": None}
+        for after, score in zip(afters, wanted, strict=True)
+    ]
+
+
+def answer_attention(assignment: Assignment, number: int, answer: int) -> None:
+    """Keep the first answer to a check."""
+    if not 1 <= number <= len(assignment.attention):
+        raise InputError("This assignment has no such question.")
+    with assignment.launch.study.locked():
+        assignment.refresh_from_db(fields=["attention"])
+        check = assignment.attention[number - 1]
+        if check["answer"] is None:
+            check["answer"] = answer
+            assignment.save(update_fields=["attention"])
+
+
+def unanswered(assignment: Assignment) -> bool:
+    return any(check["answer"] is None for check in assignment.attention)

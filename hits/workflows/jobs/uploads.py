@@ -1,0 +1,70 @@
+"""Taking in a request's files, within limits."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from django.conf import settings
+from django.core.exceptions import TooManyFilesSent
+from django.core.files.uploadedfile import UploadedFile
+from django.core.files.uploadhandler import FileUploadHandler
+from django.http import HttpRequest
+
+from analysis.errors import InputError
+from analysis.files import MB
+
+MAX_BYTES = 20_000 * MB
+
+
+class Upload(UploadedFile):
+    """A file at `path`. Django's own stay open, and a process may hold only a few hundred."""
+
+    def __init__(self, path: Path, name: str, size: int) -> None:
+        super().__init__(None, name, size=size)
+        self.path = path
+
+    def close(self) -> None:
+        pass
+
+
+class Spool(FileUploadHandler):
+    chunk_size = 2**20
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__()
+        self.folder, self.count = folder, 0
+
+    def new_file(self, *args: Any, **kwargs: Any) -> None:
+        super().new_file(*args, **kwargs)
+        self.count += 1
+        self.path = self.folder / str(self.count)
+        self.path.touch()
+
+    def receive_data_chunk(self, raw_data: bytes, start: int) -> None:
+        with self.path.open("ab") as file:
+            file.write(raw_data)
+
+    def file_complete(self, file_size: int) -> Upload:
+        return Upload(self.path, self.file_name or "", file_size)
+
+
+@contextmanager
+def files_of(request: HttpRequest) -> Iterator[None]:
+    """Let this request bring files. They last until the block ends."""
+    length = request.headers.get("Content-Length", "")
+    size = int(length) if length.isdecimal() else 0
+    if size > MAX_BYTES:
+        raise InputError(f"An upload can be {MAX_BYTES // MB:,} MB at most. Send it in parts.")
+    with TemporaryDirectory(prefix="actionvec-upload-") as folder:
+        # As received, packed into one file, and stored.
+        if 3 * size > shutil.disk_usage(folder).free:
+            raise InputError("The server has too little free disk space for this upload.")
+        request.upload_handlers = [Spool(Path(folder))]
+        try:
+            yield
+        except TooManyFilesSent:
+            limit = settings.DATA_UPLOAD_MAX_NUMBER_FILES
+            raise InputError(f"Send more than {limit:,} files as one zip file.") from None

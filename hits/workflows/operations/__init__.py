@@ -1,0 +1,1 @@
+"""Looking after an installation and the personal data in it."""

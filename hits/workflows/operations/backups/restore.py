@@ -1,0 +1,163 @@
+"""Restoring a backup into an empty installation: all of it, or none.
+
+The tables are rebuilt as they were when the backup was made, filled, and then migrated, so a
+backup stays usable in every later release.
+"""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from zipfile import ZipFile
+
+from django.apps import apps
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.core.files import File
+from django.core.files.storage import default_storage
+from django.core.management import call_command
+from django.core.management.color import no_style
+from django.db import DataError, IntegrityError, connection, transaction
+from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
+
+from analysis.errors import InputError
+from analysis.progress import Progress, silent
+from hits.models import Launch
+from hits.workflows.operations import installation
+from hits.workflows.operations.backups import archive, rows
+from hits.workflows.operations.backups.archive import Manifest
+from hits.workflows.recruiting import restoring
+
+# An installation that was only started and stopped has rows in these.
+INCIDENTAL = {
+    "auth.Permission",
+    "contenttypes.ContentType",
+    "hits.Invitation",
+    "hits.LoginAttempt",
+    "hits.Heartbeat",
+    "hits.TaskFailure",
+    "sessions.Session",
+}
+# Enough for the indexes that rows land in at random.
+CACHE_KB = 48_000
+
+
+def restore(path: Path, progress: Progress = silent) -> tuple[Manifest, list[Launch]]:
+    """Return what the backup held, and the paid launches that were paused for safety."""
+    with archive.opened(path) as (backup, manifest), installation.alone(), ExitStack() as undo:
+        key = archive.read_text(backup, archive.KEY)
+        migrations = [(app, name) for app, name in manifest.migrations]
+        _check(key, migrations)
+        # SQLite can alter tables inside a transaction only with its foreign keys off.
+        with connection.constraint_checks_disabled(), transaction.atomic():
+            _drop_tables()
+            _migrate(list(dict(sorted(migrations)).items()))  # each app's last
+            _load_tables(backup, manifest, rows.tables_after(migrations), progress)
+            _migrate(MigrationLoader(None).graph.leaf_nodes())
+            call_command("migrate", verbosity=0, skip_checks=True)  # adds new models' permissions
+            paused = restoring.hold_spending()
+            _load_files(backup, undo, progress)
+            installation.replace_key(key)
+        undo.pop_all()
+    return manifest, paused
+
+
+def _check(key: str, migrations: list[tuple[str, str]]) -> None:
+    for model in apps.get_models():
+        if model._meta.label not in INCIDENTAL and model._base_manager.exists():
+            raise InputError(
+                f"This installation already holds {model._meta.verbose_name_plural}. "
+                "Restore into a new ACTIONVEC_HOME, or a new PostgreSQL database."
+            )
+    if not set(migrations) <= MigrationLoader(None).disk_migrations.keys():
+        raise InputError("A newer actionvec made this backup. Upgrade, then restore it.")
+    if installation.key_is_configured() and key != settings.SECRET_KEY:
+        raise InputError(
+            "ACTIONVEC_SECRET_KEY is not the backup's key, so raters' tokens would stop working. "
+            f"Unset it, or set it to the text of {archive.KEY} in the backup."
+        )
+
+
+def _drop_tables() -> None:
+    ours = {*connection.introspection.django_table_names(), "django_migrations"}
+    cascade = "CASCADE" if connection.vendor == "postgresql" else ""
+    with connection.cursor() as cursor:
+        for table in (*ours, installation.KEY_TABLE):
+            cursor.execute(f"DROP TABLE IF EXISTS {connection.ops.quote_name(table)} {cascade}")
+
+
+def _migrate(targets: list[tuple[str, str]]) -> None:
+    def settle(step: str, *details: object) -> None:
+        # PostgreSQL alters no table while checks that an earlier migration deferred are pending.
+        if step == "apply_success" and connection.vendor == "postgresql":
+            connection.check_constraints()
+
+    MigrationExecutor(connection, settle).migrate(targets)
+
+
+def _load_tables(
+    backup: ZipFile, manifest: Manifest, models: dict[str, rows.Model], progress: Progress
+) -> None:
+    done = 0
+    with _foreign_keys_checked_last(), connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            cursor.execute(f"PRAGMA cache_size = -{CACHE_KB}")
+        for name, model in models.items():
+            table, before = manifest.tables[name], done
+            cursor.execute(f"DELETE FROM {connection.ops.quote_name(name)}")  # a migration's rows
+            with _blaming(name):
+                for line in archive.read_lines(backup, archive.TABLES + name):
+                    done += rows.load(model, table["columns"], line)
+                    progress("Restoring rows", done, manifest.rows)
+            if done - before != table["rows"]:
+                raise archive.damaged(f"{name} has the wrong number of rows.")
+        for statement in connection.ops.sequence_reset_sql(no_style(), list(models.values())):
+            cursor.execute(statement)
+        if connection.vendor == "postgresql":
+            cursor.execute("ANALYZE")
+
+
+@contextmanager
+def _foreign_keys_checked_last() -> Iterator[None]:
+    """PostgreSQL would queue a check for each row; adding the keys afterwards is one join each."""
+    with connection.cursor() as cursor, _blaming("the links between tables"):
+        keys = []
+        if connection.vendor == "postgresql":
+            cursor.execute(
+                "SELECT conrelid::regclass::text, quote_ident(conname), pg_get_constraintdef(oid) "
+                "FROM pg_constraint WHERE contype = 'f' AND conrelid::regclass::text = ANY(%s)",
+                [connection.introspection.django_table_names()],
+            )
+            keys = cursor.fetchall()
+        for table, name, _ in keys:
+            cursor.execute(f"ALTER TABLE {table} DROP CONSTRAINT {name}")
+        yield
+        for table, name, definition in keys:
+            cursor.execute(f"ALTER TABLE {table} ADD CONSTRAINT {name} {definition}")
+        connection.check_constraints()
+
+
+@contextmanager
+def _blaming(part: str) -> Iterator[None]:
+    try:
+        yield
+    except (DataError, IntegrityError, ValidationError) as error:
+        raise InputError(f"Nothing was restored: the database refused {part}. {error}") from error
+
+
+def _load_files(backup: ZipFile, undo: ExitStack, progress: Progress) -> None:
+    names = archive.stored_names(backup)
+    added: list[str] = []
+    undo.callback(lambda: list(map(default_storage.delete, added)))
+    for done, name in enumerate(names, 1):
+        with backup.open(archive.FILES + name) as member:
+            if default_storage.exists(name):
+                # The bucket outlived its database. Damage must show before a file is replaced.
+                while member.read(2**20):
+                    pass
+            else:
+                added.append(name)
+            default_storage.save(name, File(member, name))
+        progress("Restoring files", done, len(names))
+    os.sync()  # before the rows that name the files are committed

@@ -1,0 +1,108 @@
+"""Erasing a rater on request: their ratings, their ID, and every copy of either that we keep."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+from django.db.models import F, Q, QuerySet
+
+from analysis.errors import InputError
+from hits.models import (
+    Agreement,
+    Assignment,
+    Bonus,
+    Clip,
+    Erasure,
+    Job,
+    Offer,
+    Payment,
+    Rater,
+    Study,
+    VectorIndex,
+)
+from hits.platforms.interface import Status
+from hits.workflows.collecting import dealing
+from hits.workflows.jobs import files
+from hits.workflows.recruiting import sweeps
+from hits.workflows.studies.access import Actor
+
+State = Payment.State
+
+# Files with a row for each rating or clip. Benchmarks and predictors hold neither.
+COPIES = (Job.Kind.DOWNLOAD, Job.Kind.ASSISTED, Job.Kind.MAP)
+PART = 500
+
+
+def erase(actor: Actor, rater: Rater) -> None:
+    """Their clips are dealt again. Money that was granted to them is still paid."""
+    study, name = actor.study, rater.external_id
+    offers = Offer.objects.filter(launch__study=study, launch__platform=rater.route)
+    payments = Payment.objects.filter(offer__in=offers, worker=name)
+    with study.locked():
+        _require_decided(rater, payments)
+        clips = list(rater.ratings.values_list("clip", flat=True))
+        rater.audit_entries.update(note="")
+        _blot_out(name, study.audit_entries.filter(automatic=False), "note")
+        _blot_out(name, study.raters.filter(rule=Rater.Rule.RESEARCHER), "reason")
+        _blot_out(name, study.jobs.all(), "error")
+        actor.log("erased", f"All data of {rater}.")
+        rater.delete()
+        Study.objects.filter(pk=study.pk).update(erased_raters=F("erased_raters") + 1)
+
+        for start in range(0, len(clips), PART):
+            theirs = Clip.objects.filter(pk__in=clips[start : start + PART])
+            dealing.recount(theirs)
+            if rater.is_lab:
+                theirs.update(gold_key="")
+        Agreement.objects.filter(study=study).delete()
+        VectorIndex.objects.filter(study=study).delete()
+        Erasure.objects.bulk_create(Erasure(offer=offer, worker=name) for offer in offers)
+        study.revise()
+    files.delete_jobs(study.jobs.filter(kind__in=COPIES))
+    if rater.is_lab:
+        for twin in _in_rehearsals(study, name):
+            erase(replace(actor, study=twin.study), twin)
+    finish()
+
+
+def finish() -> None:
+    """Drop erased IDs from the launches that are over.
+
+    Until then the platform keeps reporting each submission, and one that we could not recognise
+    would be recorded again and count twice against the budget.
+    """
+    for erasure in Erasure.objects.exclude(offer__in=sweeps.due()).select_related("offer"):
+        offer, name = erasure.offer, erasure.worker
+        with offer.launch.study.locked():
+            payments = offer.payments.filter(worker=name)
+            Bonus.objects.filter(payment__in=payments).update(reason="", problem="")
+            payments.update(worker="", reason="", problem="")
+            offer.no_work_claims.filter(worker=name).delete()
+            offer.blocked = [worker for worker in offer.blocked if worker != name]
+            offer.problem = offer.problem.replace(name, "")
+            offer.save(update_fields=["blocked", "problem"])
+            erasure.delete()
+
+
+def _require_decided(rater: Rater, payments: QuerySet[Payment]) -> None:
+    """Whether they are paid is decided from their work, so that must come first."""
+    late = Q(state=State.LEFT, reported=Status.TIMED_OUT, assignment__finished_at__isnull=False)
+    undecided = payments.filter(Q(state__in=[State.WORKING, *Payment.UNDECIDED]) | late)
+    in_hand = [Assignment.Status.OPEN, Assignment.Status.SUBMITTED]
+    if undecided or rater.assignments.exclude(ticket="").filter(status__in=in_hand):
+        raise InputError(
+            f"{rater} may still be owed money. Erase them once their payment has been decided."
+        )
+
+
+def _in_rehearsals(study: Study, name: str) -> QuerySet[Rater]:
+    """A rehearsal's copy of a study has the lab's raters and ratings too."""
+    copies = rf"^{re.escape(study.name[:60])}-rehearsal-[0-9]+$"
+    lab = Rater.objects.filter(route=Rater.Route.LAB, external_id=name)
+    return lab.filter(study__in=Study.objects.filter(simulated=True, name__regex=copies))
+
+
+def _blot_out(name: str, rows: QuerySet[Any], field: str) -> None:
+    whole_name = re.compile(rf"(?<![\w.-]){re.escape(name)}(?![\w-]|\.\w)", re.IGNORECASE)
+    for pk, text in rows.filter(Q((f"{field}__icontains", name))).values_list("pk", field):
+        rows.filter(pk=pk).update(**{field: whole_name.sub("[erased]", text)})

@@ -1,0 +1,1 @@
+"""What a study's ratings amount to: progress, agreement, exports and models."""

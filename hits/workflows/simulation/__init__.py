@@ -1,0 +1,1 @@
+"""Studies with simulated raters: the demo and rehearsals."""

@@ -1,0 +1,134 @@
+"""Accounts: one-time links, logging in, and API tokens. The site sends no mail."""
+
+import hashlib
+import secrets
+from datetime import timedelta
+from typing import Any
+
+from django.contrib.auth import authenticate
+from django.contrib.auth.models import Permission, User
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
+
+from analysis.errors import InputError
+from hits.models import ApiToken, Invitation, LoginAttempt
+from hits.workflows.recruiting.launches import site_url
+
+LINK_LIFE = timedelta(days=7)
+MAX_TOKENS = 50
+
+LOGIN_WINDOW = timedelta(minutes=15)
+# The wider limits are looser, so that one guesser locks out neither a person nor their campus.
+LOGIN_LIMITS = {("username", "address"): 5, ("address",): 50, ("username",): 100}
+
+
+class TooManyLoginsError(InputError):
+    pass
+
+
+def invite(**fields: Any) -> str:
+    """A new link. It is shown once, since only its digest is kept."""
+    secret = secrets.token_hex(20)
+    Invitation.objects.create(
+        digest=_digest(secret), expires_at=timezone.now() + LINK_LIFE, **fields
+    )
+    return f"{site_url()}/join/{secret}/"
+
+
+def invite_first() -> str | None:
+    """The link that makes the administrator, for as long as there is no account."""
+    return None if User.objects.exists() else invite(administrator=True)
+
+
+def open_invitations() -> QuerySet[Invitation]:
+    return Invitation.objects.filter(expires_at__gt=timezone.now())
+
+
+def find_invitation(secret: str) -> Invitation | None:
+    return open_invitations().filter(digest=_digest(secret)).first()
+
+
+@transaction.atomic
+def accept(invitation: Invitation, user: User) -> None:
+    """Spend the link on an account, which may be unsaved or have a new password."""
+    if not open_invitations().filter(pk=invitation.pk).delete()[0]:
+        raise InputError("This link has just been used.")
+    if not User.objects.exists():
+        # Each start of the server printed one, and they may lie in its logs.
+        Invitation.objects.all().delete()
+    user.is_superuser |= invitation.administrator
+    user.save()
+    if invitation.resets:
+        Invitation.objects.filter(resets=user).delete()
+        user.api_tokens.all().delete()
+    if invitation.study:
+        user.memberships.get_or_create(study=invitation.study, defaults={"role": invitation.role})
+
+
+def find_user(username: str) -> User:
+    name = username.strip()
+    user = User.objects.filter(username__iexact=name).first() if name.isprintable() else None
+    if user is None:
+        raise InputError(f"There is no account called {username!r}.")
+    return user
+
+
+def log_in(username: str, password: str, address: str) -> User:
+    keys = {
+        name: salted_hmac("login", value).hexdigest()
+        for name, value in {"username": username.casefold(), "address": address}.items()
+    }
+    attempts = LoginAttempt.objects
+    attempts.filter(made_at__lt=timezone.now() - LOGIN_WINDOW).delete()
+    # Noted before the password is checked, so that guesses made in parallel count as well.
+    attempt = attempts.create(**keys)
+    for names, limit in LOGIN_LIMITS.items():
+        if attempts.filter(**{name: keys[name] for name in names}).count() > limit:
+            attempt.delete()
+            minutes = LOGIN_WINDOW.seconds // 60
+            raise TooManyLoginsError(f"Too many attempts. Please wait {minutes} minutes.")
+
+    spelling = User.objects.filter(username__iexact=username).values_list("username", flat=True)
+    user = authenticate(username=spelling.first() or username, password=password)
+    if user is None:
+        raise InputError("That name and password do not match an account.")
+    attempts.filter(**keys).delete()
+    return user
+
+
+def may_spend(user: User) -> bool:
+    """The platforms' credentials are the installation's, so an administrator decides."""
+    return user.has_perm("hits.spend")
+
+
+def set_rights(user: User, *, spend: bool, active: bool) -> None:
+    if user.is_superuser:
+        raise InputError("An administrator's rights cannot be taken away here.")
+    permission = Permission.objects.get(content_type__app_label="hits", codename="spend")
+    user.user_permissions.set([permission] if spend else [])
+    User.objects.filter(pk=user.pk).update(is_active=active)
+    if not active:
+        Invitation.objects.filter(inviter=user).delete()
+
+
+def create_token(user: User, name: str) -> str:
+    if user.api_tokens.count() >= MAX_TOKENS:
+        raise InputError(f"An account can have {MAX_TOKENS} tokens. Revoke one first.")
+    secret = f"av_{secrets.token_hex(24)}"
+    user.api_tokens.create(name=name, digest=_digest(secret))
+    return secret
+
+
+def token_user(secret: str) -> User | None:
+    found = ApiToken.objects.filter(digest=_digest(secret), user__is_active=True)
+    token, today = found.select_related("user").first(), timezone.now().date()
+    if token and token.used_on != today:
+        found.update(used_on=today)
+    return token.user if token else None
+
+
+def _digest(secret: str) -> str:
+    """These secrets are long and random, so a fast hash is enough."""
+    return hashlib.sha256(secret.encode()).hexdigest()

@@ -1,0 +1,89 @@
+"""The published ratings, dealt to simulated raters of whom some are careless."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from analysis.protocol import ACTION_NAMES, RATERS_PER_CLIP
+from analysis.screening import screen_by_agreement, screen_by_rule
+from analysis.simulation.scoring import CARELESS, HONEST, deal, restyle
+
+DATA = Path("../shared/data")
+PUBLISHED_RATINGS = DATA / "action-vectors" / "actionvector_three_per_audiofile.csv"
+ACTIONS = list(ACTION_NAMES)
+# The screen's settings were chosen on these kinds, with seeds below 1,000.
+TUNING_KINDS = (
+    *("all_high", "all_zero", "all_middle", "random"),
+    *("sparse_random", "one_click", "copies_first", "wrong_clip"),
+)
+HELD_OUT_KINDS = tuple(kind for kind in CARELESS if kind not in TUNING_KINDS)
+
+
+class Scenario(NamedTuple):
+    name: str
+    careless_share: float = 0.2
+    kinds: Sequence[str] = tuple(CARELESS)
+    habit: str = "plain"  # how a quarter of the honest raters use the scale
+    finished: float = 1  # the share of the raters who have come so far
+    hard_share: float = 0  # clips whose ratings have nothing to do with each other
+    panels: bool = False  # the same three raters share all their clips
+
+
+class Rates(NamedTuple):
+    caught: float
+    honest_excluded: float
+
+
+def simulate(
+    scenario: Scenario, published: pd.DataFrame, seed: int
+) -> tuple[pd.DataFrame, pd.Series]:
+    """Ratings, and each rater's kind: a key of CARELESS or of HONEST."""
+    rng = np.random.default_rng(seed)
+    clips, filenames = pd.factorize(published["filename"])
+    scores = published[ACTIONS].to_numpy()
+    hard = (rng.random(len(filenames)) < scenario.hard_share)[clips]
+    scores = np.where(hard[:, None], rng.permutation(scores), scores)
+    if scenario.panels:
+        panels = rng.permutation(len(filenames))[clips] // 10
+        raters = panels * RATERS_PER_CLIP + published.groupby("filename").cumcount().to_numpy()
+    else:
+        raters = deal(clips, rng)
+
+    count = raters.max() + 1
+    careless = round(count * scenario.careless_share)
+    honest = np.resize([scenario.habit, "plain", "plain", "plain"], count - careless)
+    kinds = pd.Series(
+        rng.permutation([*np.resize(rng.permutation(scenario.kinds), careless), *honest])
+    )
+    styles = kinds[kinds != "plain"].map(CARELESS | HONEST).to_dict()
+    ratings = pd.DataFrame(restyle(scores, raters, styles, rng), columns=ACTIONS)
+    ratings = ratings.assign(filename=published["filename"].to_numpy(), rater=raters)
+    come = round(count * scenario.finished)
+    return ratings[raters < come], kinds[:come]
+
+
+def exclusions(ratings: pd.DataFrame) -> pd.DataFrame:
+    """For each rater, whether the paper's rule excludes them, and whether both screens do."""
+    by_rule = screen_by_rule(ratings)["careless"]
+    return pd.DataFrame(
+        {"rule": by_rule, "both": by_rule | screen_by_agreement(ratings)["careless"]}
+    )
+
+
+def screen_studies(
+    scenario: Scenario, published: pd.DataFrame, seeds: Iterable[int]
+) -> pd.DataFrame:
+    """The `exclusions` of several studies, indexed by each rater's kind."""
+    studies = (simulate(scenario, published, seed) for seed in seeds)
+    return pd.concat(
+        exclusions(ratings).assign(kind=kinds) for ratings, kinds in studies
+    ).set_index("kind")
+
+
+def rates(excluded: pd.Series) -> Rates:
+    """Sum up a column of `screen_studies`."""
+    careless = excluded.index.isin(CARELESS)
+    return Rates(excluded[careless].mean(), excluded[~careless].mean())
