@@ -24,6 +24,7 @@ OTHER_FORMATS = {".mat", ".npy", ".npz", ".ods", ".parquet", ".tsv", ".xls", ".x
 class ActionvecCommand(BaseCommand):
     # Django's checks would load every page and the whole API first.
     requires_system_checks = []
+    migrates = True
     suppressed_base_arguments = {
         "--force-color",
         "--no-color",
@@ -42,7 +43,7 @@ class ActionvecCommand(BaseCommand):
     def execute(self, *args: Any, **options: Any) -> str | None:
         self.as_json = options.get("json", False)
         try:
-            installation.prepare()
+            installation.prepare(migrate=self.migrates)
             return super().execute(*args, **options)
         except BrokenPipeError:
             # The reader has had enough, as `head` does. Python would complain again at exit.

@@ -17,10 +17,10 @@ from hits.db.locks import exclusive
 KEY_TABLE = "actionvec_secret_key"
 
 
-def prepare() -> None:
+def prepare(migrate: bool = True) -> None:
     """Migrate if need be, and agree on a secret key with the database's other users."""
     executor = MigrationExecutor(connection)
-    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+    if migrate and executor.migration_plan(executor.loader.graph.leaf_nodes()):
         with exclusive("tables"):
             call_command("migrate", verbosity=0, skip_checks=True)
     if _shares_key():
