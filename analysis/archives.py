@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from unicodedata import normalize
 
 from analysis.errors import InputError
-from analysis.files import MB, Opened, Source, is_hidden, open_source
+from analysis.files import MB, Opened, PathOrFile, is_hidden, open_file
 
 MAX_MEMBERS = 250_000
 MAX_UNPACKED_BYTES = 50_000 * MB
@@ -25,16 +25,16 @@ ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, V
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
 
 
-def unpack(zip_source: Source, folder: Path) -> None:
+def unpack(file: PathOrFile, folder: Path) -> None:
     """Unpack into an empty or new folder, all or nothing, without hidden and system files."""
-    with open_source(zip_source, MAX_UNPACKED_BYTES) as source, ExitStack() as stack:
+    with open_file(file, MAX_UNPACKED_BYTES) as opened, ExitStack() as stack:
         try:
-            archive = stack.enter_context(zipfile.ZipFile(source.file))
+            archive = stack.enter_context(zipfile.ZipFile(opened.file))
         except ZIP_ERRORS as error:
-            raise InputError(f"{source.name} is not a zip file, or is truncated.") from error
-        members = _members(archive, source)
+            raise InputError(f"{opened.name} is not a zip file, or is truncated.") from error
+        members = _members(archive, opened)
         folder.mkdir(parents=True, exist_ok=True)
-        _check_size(sum(member.file_size for member in members.values()), source, folder)
+        _check_size(sum(member.file_size for member in members.values()), opened, folder)
         staging = Path(stack.enter_context(TemporaryDirectory(prefix=".", dir=folder)))
         for path, member in members.items():
             try:
@@ -45,22 +45,22 @@ def unpack(zip_source: Source, folder: Path) -> None:
             except ZIP_ERRORS as error:
                 cause = getattr(error, "strerror", None) or "it is damaged"
                 raise InputError(
-                    f"{source.name}: {str(path)!r} cannot be unpacked: {cause}."
+                    f"{opened.name}: {str(path)!r} cannot be unpacked: {cause}."
                 ) from error
         for entry in list(staging.iterdir()):
             entry.rename(folder / entry.name)
 
 
-def _members(archive: zipfile.ZipFile, source: Opened) -> dict[PurePosixPath, zipfile.ZipInfo]:
+def _members(archive: zipfile.ZipFile, opened: Opened) -> dict[PurePosixPath, zipfile.ZipInfo]:
     if len(archive.infolist()) > MAX_MEMBERS:
-        raise InputError(f"{source.name} holds more than the limit of {MAX_MEMBERS:,} files.")
+        raise InputError(f"{opened.name} holds more than the limit of {MAX_MEMBERS:,} files.")
     members = {}
     for member in archive.infolist():
         name = _name(member)
         path = PurePosixPath(name)
         problem = _problem(member, path) or ("occurs twice" if path in members else "")
         if problem:
-            raise InputError(f"{source.name}: {name[:200]!r} {problem}.")
+            raise InputError(f"{opened.name}: {name[:200]!r} {problem}.")
         if path.parts and not name.endswith("/") and not any(map(is_hidden, path.parts)):
             members[path] = member
     return members
@@ -89,11 +89,11 @@ def _problem(member: zipfile.ZipInfo, path: PurePosixPath) -> str:
     return ""
 
 
-def _check_size(size: int, source: Opened, folder: Path) -> None:
-    unpacks = f"{source.name} unpacks to {size // MB:,} MB"
+def _check_size(size: int, opened: Opened, folder: Path) -> None:
+    unpacks = f"{opened.name} unpacks to {size // MB:,} MB"
     if size > MAX_UNPACKED_BYTES:
         raise InputError(f"{unpacks}. The limit is {MAX_UNPACKED_BYTES // MB:,} MB.")
-    if size > max(RATIO_APPLIES_FROM, MAX_RATIO * source.size):
+    if size > max(RATIO_APPLIES_FROM, MAX_RATIO * opened.size):
         raise InputError(f"{unpacks}, which is over the limit of {MAX_RATIO} times its own size.")
     if size > shutil.disk_usage(folder).free:
         raise InputError(f"{unpacks}, which is more than the free disk space.")

@@ -10,7 +10,7 @@ from typing import BinaryIO, NamedTuple
 
 from analysis.errors import InputError
 
-Source = Path | str | BinaryIO
+PathOrFile = Path | str | BinaryIO
 MB = 1_000_000
 AUDIO_SUFFIXES = frozenset(
     {".aac", ".ac3", ".aif", ".aifc", ".aiff", ".amr", ".ape", ".au", ".bwf", ".caf", ".flac"}
@@ -34,25 +34,25 @@ class Opened(NamedTuple):
         return found
 
 
-def source_name(source: Source) -> str:
+def display_name(file: PathOrFile) -> str:
     """What messages call the file. Its folder is left out, since on a server that is private."""
-    name = source if isinstance(source, Path | str) else getattr(source, "name", None)
+    name = file if isinstance(file, Path | str) else getattr(file, "name", None)
     return PurePath(name).name if isinstance(name, Path | str) and name else "The file"
 
 
 @contextmanager
-def open_source(source: Source, max_bytes: int | None = None) -> Iterator[Opened]:
+def open_file(file: PathOrFile, max_bytes: int | None = None) -> Iterator[Opened]:
     """The file at its start, refused if it is empty or too large. An upload is left open."""
-    name = source_name(source)
+    name = display_name(file)
     with ExitStack() as stack:
         try:
-            if isinstance(source, Path | str):
-                file: BinaryIO = stack.enter_context(Path(source).open("rb"))
+            if isinstance(file, Path | str):
+                stream: BinaryIO = stack.enter_context(Path(file).open("rb"))
             else:
-                file = source
-            file.seek(0, os.SEEK_END)
-            size = file.tell()
-            file.seek(0)
+                stream = file
+            stream.seek(0, os.SEEK_END)
+            size = stream.tell()
+            stream.seek(0)
         except OSError as error:
             raise InputError(f"{name} cannot be opened: {error.strerror or error}.") from error
         if not size:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from analysis.files import Source
+from analysis.files import PathOrFile
 from analysis.protocol import ACTION_NAMES
 from analysis.tables import ClipRow, read_metadata, read_ratings
 
@@ -21,14 +21,14 @@ def score_matrix(digit_strings: Sequence[str], width: int) -> np.ndarray:
     return digits.reshape(len(digit_strings), width) - np.int8(ord("0"))
 
 
-def load_ratings(source: Source, actions: Sequence[str] = ACTION_NAMES) -> "pd.DataFrame":
+def load_ratings(file: PathOrFile, actions: Sequence[str] = ACTION_NAMES) -> "pd.DataFrame":
     """The columns `filename`, `rater` and one for each action, without rejected ratings.
 
     If the file names no raters, each row is its own.
     """
     import pandas as pd
 
-    ratings = [rating for rating in read_ratings(source, actions) if not rating.rejected]
+    ratings = [rating for rating in read_ratings(file, actions) if not rating.rejected]
     scores = score_matrix([rating.scores for rating in ratings], len(actions))
     frame = pd.DataFrame(scores, columns=list(actions))
     frame.insert(0, "filename", [rating.filename for rating in ratings])
@@ -36,11 +36,11 @@ def load_ratings(source: Source, actions: Sequence[str] = ACTION_NAMES) -> "pd.D
     return frame
 
 
-def load_metadata(source: Source) -> "pd.DataFrame":
+def load_metadata(file: PathOrFile) -> "pd.DataFrame":
     """The columns `filename`, `fold`, `target`, `category` and `source`."""
     import pandas as pd
 
-    frame = pd.DataFrame(read_metadata(source), columns=ClipRow._fields).drop(columns="row")
+    frame = pd.DataFrame(read_metadata(file), columns=ClipRow._fields).drop(columns="row")
     for column in ("fold", "target"):
         frame[column] = frame[column].astype("Int64" if frame[column].hasnans else "int64")
     return frame

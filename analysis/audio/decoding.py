@@ -41,26 +41,26 @@ class Decoded(NamedTuple):
 
 
 @contextmanager
-def decode(source: Opened) -> Iterator[Decoded]:
+def decode(opened: Opened) -> Iterator[Decoded]:
     """The first audio track of a file, whose format is told from its content."""
-    if _ends_early(source):
-        raise _truncated(source.name)
+    if _ends_early(opened):
+        raise _truncated(opened.name)
     with ExitStack() as stack:
-        sound = _open_plain_wav(source, stack) or _open_with_ffmpeg(source, stack)
+        sound = _open_plain_wav(opened, stack) or _open_with_ffmpeg(opened, stack)
         if sound.rate not in RATES or sound.channels > MAX_CHANNELS:
             raise InputError(
-                f"{source.name} has {sound.channels} channels at {sound.rate:,} Hz. The limits "
+                f"{opened.name} has {sound.channels} channels at {sound.rate:,} Hz. The limits "
                 f"are {MAX_CHANNELS} channels and {RATES[0]:,} to {RATES[-1]:,} Hz."
             )
-        yield sound._replace(blocks=_checked(sound, source.name))
+        yield sound._replace(blocks=_checked(sound, opened.name))
 
 
-def _open_plain_wav(source: Opened, stack: ExitStack) -> Decoded | None:
+def _open_plain_wav(opened: Opened, stack: ExitStack) -> Decoded | None:
     """FFmpeg takes some 15 ms to rule out surround sound hidden in each 16-bit WAV."""
-    if source.peek(0, 4) != b"RIFF":
+    if opened.peek(0, 4) != b"RIFF":
         return None
     try:
-        wav = stack.enter_context(soundfile.SoundFile(source.file))
+        wav = stack.enter_context(soundfile.SoundFile(opened.file))
     except soundfile.SoundFileError:
         return None
     if not wav.frames or not wav.subtype.startswith(("PCM", "FLOAT")):
@@ -69,20 +69,20 @@ def _open_plain_wav(source: Opened, stack: ExitStack) -> Decoded | None:
     return Decoded(wav.samplerate, wav.channels, wav.frames / wav.samplerate, blocks)
 
 
-def _open_with_ffmpeg(source: Opened, stack: ExitStack) -> Decoded:
-    source.file.seek(0)
+def _open_with_ffmpeg(opened: Opened, stack: ExitStack) -> Decoded:
+    opened.file.seek(0)
     try:
-        container = av.open(source.file, "r", options=_FFMPEG_OPTIONS, metadata_errors="ignore")
+        container = av.open(opened.file, "r", options=_FFMPEG_OPTIONS, metadata_errors="ignore")
     except _FFMPEG_ERRORS as error:
-        raise InputError(f"{source.name} is not an audio file, or is truncated.") from error
+        raise InputError(f"{opened.name} is not an audio file, or is truncated.") from error
     stack.enter_context(container)
     if not container.streams.audio:
-        raise InputError(f"{source.name} has no audio track.")
+        raise InputError(f"{opened.name} has no audio track.")
     stream = container.streams.audio[0]
-    frames = _float_frames(container, stream, source.name)
+    frames = _float_frames(container, stream, opened.name)
     first = next(frames, None)
     if first is None:
-        raise InputError(f"{source.name} holds no samples.")
+        raise InputError(f"{opened.name} holds no samples.")
     blocks = (frame.to_ndarray().reshape(frame.samples, -1) for frame in chain([first], frames))
     seconds = _stated_seconds(container, stream)
     return Decoded(first.sample_rate, first.layout.nb_channels, seconds, blocks)
@@ -138,14 +138,14 @@ def _stated_seconds(container: InputContainer, stream: AudioStream) -> float:
     return (container.duration or 0) / av.time_base if len(container.streams) == 1 else 0
 
 
-def _ends_early(source: Opened) -> bool:
+def _ends_early(opened: Opened) -> bool:
     """Spot cuts in the formats whose length FFmpeg takes from whatever is left of the file."""
-    head = source.peek(0, 28).ljust(28, b"\0")
+    head = opened.peek(0, 28).ljust(28, b"\0")
     if layout := _SIZE_FIELDS.get(head[:4]):
         (stated,) = struct.unpack_from(layout, head)
-        return source.size + 64 < stated < _UNKNOWN_SIZE  # some writers count the header twice
+        return opened.size + 64 < stated < _UNKNOWN_SIZE  # some writers count the header twice
     if head[:4] == b"OggS":
-        tail = source.peek(max(0, source.size - _MAX_OGG_PAGE), _MAX_OGG_PAGE)
+        tail = opened.peek(max(0, opened.size - _MAX_OGG_PAGE), _MAX_OGG_PAGE)
         page = tail[tail.rfind(b"OggS\0") :]
         return len(page) < 27 or len(page) < 27 + page[26] + sum(page[27 : 27 + page[26]])
     return False

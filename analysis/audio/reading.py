@@ -12,7 +12,7 @@ import soxr
 from analysis.audio.decoding import Decoded, decode
 from analysis.audio.wav import FULL_SCALE, wav_bytes, wav_from_blocks
 from analysis.errors import InputError
-from analysis.files import AUDIO_SUFFIXES, MB, Source, is_hidden, open_source, source_name
+from analysis.files import AUDIO_SUFFIXES, MB, PathOrFile, display_name, is_hidden, open_file
 
 __all__ = ["Playable", "browser_copy", "find_audio", "read_audio", "stream_audio", "wav_bytes"]
 
@@ -40,18 +40,18 @@ def find_audio(folder: Path | str) -> list[Path]:
     return sorted(found)
 
 
-def read_audio(source: Source, *, rate: int) -> np.ndarray:
+def read_audio(file: PathOrFile, *, rate: int) -> np.ndarray:
     """A whole clip as mono float32. For longer recordings there is `stream_audio`."""
-    with _open_clip(source) as clip:
+    with _open_clip(file) as clip:
         return np.concatenate(list(_convert(clip, rate, channels=1)))[:, 0]
 
 
-def stream_audio(source: Source, *, rate: int, seconds: float) -> Iterator[np.ndarray]:
+def stream_audio(file: PathOrFile, *, rate: int, seconds: float) -> Iterator[np.ndarray]:
     """A recording of any length as mono float32 windows, of which the last may be shorter."""
     size = max(1, round(rate * seconds))
     held: list[np.ndarray] = []
     count = 0
-    with open_source(source) as opened, decode(opened) as recording:
+    with open_file(file) as opened, decode(opened) as recording:
         for block in _convert(recording, rate, channels=1):
             held.append(block[:, 0])
             count += len(block)
@@ -63,12 +63,12 @@ def stream_audio(source: Source, *, rate: int, seconds: float) -> Iterator[np.nd
         yield np.concatenate(held)
 
 
-def browser_copy(source: Source) -> Playable:
+def browser_copy(file: PathOrFile) -> Playable:
     """A clip as every browser can play it: 16-bit WAV, mono or stereo, with no tags.
 
     The level is kept, unless it passes full scale: then the whole clip is turned down.
     """
-    with _open_clip(source) as clip:
+    with _open_clip(file) as clip:
         rate = min(max(clip.rate, BROWSER_RATES[0]), BROWSER_RATES[1])
         channels = 2 if clip.channels == 2 else 1
         blocks = [block for block in _convert(clip, rate, channels) if len(block)]
@@ -76,15 +76,15 @@ def browser_copy(source: Source) -> Playable:
     high = max((block.max() for block in blocks), default=0)
     # Real clips may be a brief sound padded with zeros, so one step of 16 bits counts as sound.
     if high - low < 1 / FULL_SCALE:
-        raise InputError(f"{source_name(source)} is silent from start to end.")
+        raise InputError(f"{display_name(file)} is silent from start to end.")
     peak = max(1, high, -low)
     wav = wav_from_blocks((block / peak for block in blocks), rate, channels)
     return Playable(wav, max(1, round(1000 * sum(map(len, blocks)) / rate)))
 
 
 @contextmanager
-def _open_clip(source: Source) -> Iterator[Decoded]:
-    with open_source(source, MAX_CLIP_BYTES) as opened, decode(opened) as clip:
+def _open_clip(file: PathOrFile) -> Iterator[Decoded]:
+    with open_file(file, MAX_CLIP_BYTES) as opened, decode(opened) as clip:
 
         def check(seconds: float) -> None:
             if int(seconds) > MAX_CLIP_MINUTES * 60:

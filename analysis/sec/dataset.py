@@ -10,7 +10,7 @@ from typing import BinaryIO, NamedTuple
 import pandas as pd
 
 from analysis.errors import InputError
-from analysis.files import open_source
+from analysis.files import open_file
 from analysis.frames import load_metadata, load_ratings
 from analysis.protocol import ACTION_NAMES, RATERS_PER_CLIP
 from analysis.vectors import action_vectors
@@ -65,7 +65,7 @@ class Dataset:
 
 
 def recording(path: Path) -> Recording:
-    with open_source(path) as opened:
+    with open_file(path) as opened:
         digest = hashlib.sha256(opened.file.read()).hexdigest()
     return Recording(digest, partial(_open, path))
 

@@ -12,7 +12,7 @@ import pandas as pd
 import soxr
 
 from analysis.errors import InputError
-from analysis.files import Source, source_name
+from analysis.files import PathOrFile, display_name
 from analysis.progress import Progress, silent
 from analysis.sec.dataset import Dataset
 from analysis.sec.explain import describe
@@ -47,7 +47,7 @@ class Predictor:
         write_model(Path(path), self.model, self.about)
 
     def predict(
-        self, audio: Iterable[Source] | Mapping[str, Source], progress: Progress = silent
+        self, audio: Iterable[PathOrFile] | Mapping[str, PathOrFile], progress: Progress = silent
     ) -> pd.DataFrame:
         """The columns `filename`, the actions, `uncertainty`, `description` and `unfamiliar`.
 
@@ -56,27 +56,27 @@ class Predictor:
         if isinstance(audio, Mapping):
             named = list(audio.items())
         else:
-            sources = [audio] if isinstance(audio, str | Path) else audio
-            named = [(source_name(source), source) for source in sources]
+            files = [audio] if isinstance(audio, str | Path) else audio
+            named = [(display_name(file), file) for file in files]
         rows = []
-        for done, (name, source) in enumerate(named, start=1):
-            vector, uncertainty, unfamiliar = self._estimate(source)
+        for done, (name, file) in enumerate(named, start=1):
+            vector, uncertainty, unfamiliar = self._estimate(file)
             words = describe(vector, self.actions, self.model.top)
             rows.append([name, *vector.round(2), round(uncertainty, 2), words, unfamiliar])
             progress("Predicting", done, len(named))
         columns = ["filename", *self.actions, "uncertainty", "description", "unfamiliar"]
         return pd.DataFrame(rows, columns=columns)
 
-    def _estimate(self, source: Source) -> tuple[np.ndarray, float, bool]:
+    def _estimate(self, file: PathOrFile) -> tuple[np.ndarray, float, bool]:
         """Raters say what produced "at least part" of a sound, so each action keeps its peak."""
-        parts = zip(*self._stretches(source), strict=True)
+        parts = zip(*self._stretches(file), strict=True)
         vectors, uncertainty, unfamiliar = map(np.concatenate, parts)
         return vectors.max(axis=0), float(uncertainty.max()), bool(unfamiliar.mean() >= 0.5)
 
-    def _stretches(self, source: Source) -> Iterator[Estimates]:
+    def _stretches(self, file: PathOrFile) -> Iterator[Estimates]:
         """Estimates for one stretch after another, each as long as the longest training clip."""
         rate = max(encoder.network.rate for encoder in self._encoders)
-        remaining = windows(source, rate)
+        remaining = windows(file, rate)
         while stretch := list(islice(remaining, self.about.stretch_windows)):
             blocks = [_mean_embedding(encoder, stretch, rate) for encoder in self._encoders]
             if sum(block.size for block in blocks) != self.model.space.landmarks.shape[1]:
@@ -119,5 +119,5 @@ def train_predictor(
     return Predictor(rounded(examples.fit(np.arange(len(vectors)))), about)
 
 
-def load_predictor(source: Source) -> Predictor:
-    return Predictor(*read_model(source))
+def load_predictor(file: PathOrFile) -> Predictor:
+    return Predictor(*read_model(file))

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from analysis.errors import InputError
-from analysis.files import Source
+from analysis.files import PathOrFile
 from analysis.protocol import Action
 from analysis.tables.cells import MISSING, column_key, shown, unescape
 from analysis.tables.reader import read_table
@@ -19,10 +19,10 @@ _MEANING_COLUMNS = ("meaning", "description", "definition")
 _DEFAULT_HEADERS = {"x", "V1", "0"}  # what R and pandas call a column that has no name
 
 
-def read_actions(source: Source) -> list[Action]:
+def read_actions(file: PathOrFile) -> list[Action]:
     """Read one name a line, or a table with the columns `name` and, optionally, `meaning`."""
     actions: dict[int, Action] = {}
-    with read_table(source, _NAME_COLUMNS + _MEANING_COLUMNS) as table:
+    with read_table(file, _NAME_COLUMNS + _MEANING_COLUMNS) as table:
         name, meaning = table.find(*_NAME_COLUMNS), table.find(*_MEANING_COLUMNS)
         rows = table.rows
         if name is None:

@@ -16,22 +16,22 @@ HEADER_ROWS = 50  # how far down the header may be
 
 
 def delimited_rows(
-    source: Opened, header_fit: Callable[[list[str]], int]
+    opened: Opened, header_fit: Callable[[list[str]], int]
 ) -> Generator[Row, None, None]:
     """Split on whichever separator gives the row that is most like the expected header."""
-    _check_length(source)
-    text = io.TextIOWrapper(source.file, encoding="utf-8-sig", newline="")
+    _check_length(opened)
+    text = io.TextIOWrapper(opened.file, encoding="utf-8-sig", newline="")
     try:
         sample = text.read(MAX_ROW_LENGTH // 10)
         if "\0" in sample:
-            raise _not_text(source.name)
+            raise _not_text(opened.name)
         # R's write.table separates with spaces, and quotes the header.
         separators = ",;\t| " if sample.startswith('"') else ",;\t|"
         separator = max(separators, key=partial(_best_fit, sample, header_fit))
         text.seek(0)
-        yield from _split(text, separator, source.name)
+        yield from _split(text, separator, opened.name)
     except UnicodeDecodeError as error:
-        raise _not_text(source.name) from error
+        raise _not_text(opened.name) from error
     finally:
         text.detach()  # the file is the caller's to close
 
@@ -67,14 +67,14 @@ def _split(text: io.TextIOWrapper, separator: str, name: str) -> Iterator[Row]:
         ) from error
 
 
-def _check_length(source: Opened) -> None:
+def _check_length(opened: Opened) -> None:
     feeds = returns = 0
-    while source.size > MAX_ROWS and (chunk := source.file.read(MB)):
+    while opened.size > MAX_ROWS and (chunk := opened.file.read(MB)):
         feeds += chunk.count(b"\n")
         returns += chunk.count(b"\r")
         if max(feeds, returns) > MAX_ROWS + HEADER_ROWS:
-            raise InputError(f"{source.name} has more than the limit of {MAX_ROWS:,} rows.")
-    source.file.seek(0)
+            raise InputError(f"{opened.name} has more than the limit of {MAX_ROWS:,} rows.")
+    opened.file.seek(0)
 
 
 def _not_text(name: str) -> InputError:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from analysis.errors import InputError
-from analysis.files import Source
+from analysis.files import PathOrFile
 from analysis.tables.cells import CellError, optional_number, optional_text, required_text, shown
 from analysis.tables.reader import read_table
 from analysis.tables.table import FILENAME_COLUMNS
@@ -26,10 +26,10 @@ class ClipRow(NamedTuple):
     source: str  # the recording that the clip was cut from
 
 
-def read_metadata(source: Source) -> list[ClipRow]:
+def read_metadata(file: PathOrFile) -> list[ClipRow]:
     """One row for each clip, in the file's order. Only `filename` is required."""
     clips: dict[str, ClipRow] = {}
-    with read_table(source, sum(_COLUMNS, FILENAME_COLUMNS)) as table:
+    with read_table(file, sum(_COLUMNS, FILENAME_COLUMNS)) as table:
         filename = table.require(*FILENAME_COLUMNS)
         fold, target, category, origin = positions = [table.find(*names) for names in _COLUMNS]
         for row in table.rows:

@@ -7,7 +7,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from analysis.errors import InputError
-from analysis.files import Source
+from analysis.files import PathOrFile
 from analysis.protocol import MAX_SCORE
 from analysis.tables.cells import (
     MISSING,
@@ -46,13 +46,13 @@ class RatingRow(NamedTuple):
     source: str = ""  # from our own exports: where the rater came from
 
 
-def read_ratings(source: Source, actions: Sequence[str]) -> list[RatingRow]:
+def read_ratings(file: PathOrFile, actions: Sequence[str]) -> list[RatingRow]:
     """Read a table of ratings, one of our exports, or MTurk's batch results.
 
     A rejected row with unanswered actions is no rating, and is left out.
     """
     columns = (*FILENAME_COLUMNS, *_RATER_COLUMNS, *BATCH_COLUMNS, *actions)
-    with read_table(source, columns) as table:
+    with read_table(file, columns) as table:
         plain = batch_ratings(table, actions) if is_batch(table) else table
         ratings = list(_ratings(plain, actions))
     if not ratings:

@@ -5,7 +5,7 @@ from contextlib import closing, contextmanager
 from itertools import chain, islice
 
 from analysis.errors import InputError
-from analysis.files import MB, Source, open_source
+from analysis.files import MB, PathOrFile, open_file
 from analysis.tables.cells import column_key, unescape
 from analysis.tables.delimited import HEADER_ROWS, delimited_rows
 from analysis.tables.table import Row, Table
@@ -15,7 +15,7 @@ MAX_TABLE_BYTES = 500 * MB
 
 
 @contextmanager
-def read_table(source: Source, columns: Iterable[str]) -> Iterator[Table]:
+def read_table(file: PathOrFile, columns: Iterable[str]) -> Iterator[Table]:
     """Open a delimited text file or a workbook. Leaving the block raises the problems reported.
 
     The header is the early row that holds most of `columns`, or else the first row. Empty rows
@@ -26,7 +26,7 @@ def read_table(source: Source, columns: Iterable[str]) -> Iterator[Table]:
     def header_fit(cells: list[str]) -> int:
         return len(keys.intersection(column_key(cell) for cell in cells if len(cell) < 100))
 
-    with open_source(source, MAX_TABLE_BYTES) as opened:
+    with open_file(file, MAX_TABLE_BYTES) as opened:
         read = workbook_rows if opened.peek(0, 4) == b"PK\3\4" else delimited_rows
         with closing(read(opened, header_fit)) as all_rows:
             rows = (row for row in all_rows if any(map(str.strip, row[1])))

@@ -21,12 +21,12 @@ _FILLED_CELL = re.compile(rb""" r=["']([A-Za-z]{1,9})(\d{1,12})["'][^>/]{0,200}>
 
 
 def workbook_rows(
-    source: Opened, header_fit: Callable[[list[str]], int]
+    opened: Opened, header_fit: Callable[[list[str]], int]
 ) -> Generator[Row, None, None]:
     """The rows of the visible sheet that has the expected header."""
     try:
-        _check_size(source)
-        book = CalamineWorkbook.from_filelike(source.file)
+        _check_size(opened)
+        book = CalamineWorkbook.from_filelike(opened.file)
         sheets = [
             book.get_sheet_by_name(about.name, load_merged_cells=False)
             for about in book.sheets_metadata
@@ -35,7 +35,7 @@ def workbook_rows(
     except InputError:
         raise
     except (CalamineError, *ZIP_ERRORS) as error:
-        raise InputError(f"{source.name} is not an .xlsx workbook, or is damaged.") from error
+        raise InputError(f"{opened.name} is not an .xlsx workbook, or is damaged.") from error
     fits = [
         (max(map(header_fit, islice(_cells(sheet), HEADER_ROWS)), default=0), sheet)
         for sheet in sheets
@@ -45,7 +45,7 @@ def workbook_rows(
     chosen = [sheet for fit, sheet in fits if fit == best]
     if best and len(chosen) > 1:
         names = ", ".join(shown(sheet.name) for sheet in chosen[:10])
-        raise InputError(f"{source.name} has several such sheets ({names}). Keep one in each file.")
+        raise InputError(f"{opened.name} has several such sheets ({names}). Keep one in each file.")
     if chosen:
         yield from enumerate(_cells(chosen[0]), 1)
 
@@ -58,14 +58,14 @@ def _cells(sheet: CalamineSheet) -> Iterator[list[str]]:
         ]
 
 
-def _check_size(source: Opened) -> None:
+def _check_size(opened: Opened) -> None:
     """Sheets are loaded as whole rectangles, so one far-off cell could ask for terabytes."""
-    with zipfile.ZipFile(source.file) as archive:
+    with zipfile.ZipFile(opened.file) as archive:
         if "xl/workbook.xml" not in archive.namelist():
             raise zipfile.BadZipFile
         if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
             raise InputError(
-                f"{source.name} unpacks to more than the limit of {MAX_UNPACKED_BYTES // MB} MB. "
+                f"{opened.name} unpacks to more than the limit of {MAX_UNPACKED_BYTES // MB} MB. "
                 "Save it as CSV."
             )
         cells = 0
@@ -78,11 +78,11 @@ def _check_size(source: Opened) -> None:
                         width = max(width, *map(_column_number, {name for name, _ in found}))
                     if cells + height * width > MAX_CELLS:
                         raise InputError(
-                            f"{source.name} spans more than the limit of {MAX_CELLS:,} cells "
+                            f"{opened.name} spans more than the limit of {MAX_CELLS:,} cells "
                             f"({height:,} rows by {width:,} columns). Save it as CSV."
                         )
             cells += height * width
-    source.file.seek(0)
+    opened.file.seek(0)
 
 
 def _column_number(letters: bytes) -> int:

@@ -44,17 +44,17 @@ def find_encoder(name: str) -> Encoder:
     if name.lower() == LOGMEL:
         return Encoder(LOGMEL, logmel.statistics_network)
     require_deep(f"The encoder {name}")
-    source, revision = name, None
+    model, revision = name, None
     if "@" in name and not Path(name).is_dir():
-        source, revision = name.rsplit("@", 1)
-    if source and Path(source).is_dir():
-        source = str(Path(source).resolve())
-        found = _folder_digest(Path(source))
+        model, revision = name.rsplit("@", 1)
+    if model and Path(model).is_dir():
+        model = str(Path(model).resolve())
+        found = _folder_digest(Path(model))
         if revision not in (None, found):
-            raise InputError(f"The encoder in {source} has changed since it was used for training.")
-        return Encoder(f"{source}@{found}", partial(_load, source, None))
-    revision = _hub_revision(source, revision)
-    return Encoder(f"{source}@{revision}", partial(_load, source, revision))
+            raise InputError(f"The encoder in {model} has changed since it was used for training.")
+        return Encoder(f"{model}@{found}", partial(_load, model, None))
+    revision = _hub_revision(model, revision)
+    return Encoder(f"{model}@{revision}", partial(_load, model, revision))
 
 
 def _folder_digest(folder: Path) -> str:
@@ -81,7 +81,7 @@ def _hub_revision(repository: str, revision: str | None) -> str:
     return Path(config).parent.name  # the hub's cache names the folder after the commit
 
 
-def _load(source: str, revision: str | None) -> Network:
+def _load(model: str, revision: str | None) -> Network:
     from analysis.sec.features.pretrained import load_network
 
-    return load_network(source, revision)
+    return load_network(model, revision)

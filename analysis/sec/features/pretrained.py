@@ -21,19 +21,19 @@ PATCH_ROWS, PATCH_COLUMNS = 8, 24
 PICTURE_RANGE_DB = 70
 
 
-def load_network(source: str, revision: str | None) -> Network:
+def load_network(name: str, revision: str | None) -> Network:
     options = {"revision": revision, "trust_remote_code": False}
     try:
-        family = AutoConfig.from_pretrained(source, **options).model_type
+        family = AutoConfig.from_pretrained(name, **options).model_type
         if family not in FAMILIES:
             raise InputError(f"it is a {family} model, not one of Whisper, DINOv2, AST and CLAP")
-        model = AutoModel.from_pretrained(source, **options).eval()
+        model = AutoModel.from_pretrained(name, **options).eval()
         extractor = (
-            None if family == "dinov2" else AutoFeatureExtractor.from_pretrained(source, **options)
+            None if family == "dinov2" else AutoFeatureExtractor.from_pretrained(name, **options)
         )
     except (OSError, ValueError, SafetensorError) as error:
         reason = str(error).splitlines()[0].rstrip(".")
-        raise InputError(f"The encoder {source} cannot be loaded: {reason}.") from error
+        raise InputError(f"The encoder {name} cannot be loaded: {reason}.") from error
     embed = FAMILIES[family](model, extractor)
 
     # One window at a time: batches are hardly faster, and their rounding would make a clip's

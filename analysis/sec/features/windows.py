@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from analysis.audio import stream_audio
-from analysis.files import Source
+from analysis.files import PathOrFile
 
 WINDOW_SECONDS = 5
 SHORTEST_TAIL_SECONDS = 0.5
@@ -18,7 +18,7 @@ class Network(NamedTuple):
     embed: Callable[[np.ndarray], np.ndarray]  # one window in, one vector out
 
 
-def windows(source: Source, rate: int) -> Iterator[np.ndarray]:
+def windows(file: PathOrFile, rate: int) -> Iterator[np.ndarray]:
     """At least one window, all of equal length, without the silent ones if there are others.
 
     A short clip is padded with silence; the last window of a long one overlaps the one before.
@@ -26,7 +26,7 @@ def windows(source: Source, rate: int) -> Iterator[np.ndarray]:
     size = rate * WINDOW_SECONDS
     window = np.zeros(size, np.float32)
     heard = False
-    for index, part in enumerate(stream_audio(source, rate=rate, seconds=WINDOW_SECONDS)):
+    for index, part in enumerate(stream_audio(file, rate=rate, seconds=WINDOW_SECONDS)):
         if index == 0:
             window = np.pad(part, (0, size - len(part)))
         elif len(part) < rate * SHORTEST_TAIL_SECONDS and heard:

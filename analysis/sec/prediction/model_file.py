@@ -10,7 +10,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
 from analysis.errors import InputError
-from analysis.files import MB, Source, open_source
+from analysis.files import MB, PathOrFile, open_file
 from analysis.sec.features.cache import FEATURES_VERSION
 from analysis.sec.prediction.regression import VectorModel
 
@@ -47,8 +47,8 @@ def write_model(path: Path, model: VectorModel, about: About) -> None:
         raise InputError(f"{path} cannot be written: {error.strerror}.") from error
 
 
-def read_model(source: Source) -> tuple[VectorModel, About]:
-    with open_source(source, MAX_MODEL_BYTES) as opened:
+def read_model(file: PathOrFile) -> tuple[VectorModel, About]:
+    with open_file(file, MAX_MODEL_BYTES) as opened:
         content = opened.file.read()
     try:
         arrays = load(content)

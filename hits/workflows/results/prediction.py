@@ -5,7 +5,7 @@ from typing import Any
 
 from django.conf import settings
 
-from analysis.files import Source
+from analysis.files import PathOrFile
 from analysis.progress import Progress, silent
 from hits.models import Study
 from hits.workflows.results import experiments, exports
@@ -26,7 +26,7 @@ def train_predictor(
     return {"encoder": trained.encoder, **trained.quality}
 
 
-def predict(model: Source, audio: Path, *, progress: Progress = silent) -> exports.Table:
+def predict(model: PathOrFile, audio: Path, *, progress: Progress = silent) -> exports.Table:
     """A vector for one audio file, or for each in a folder."""
     from analysis.sec.predictor import load_predictor
 
