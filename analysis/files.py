@@ -59,7 +59,7 @@ def open_file(file: PathOrFile, max_bytes: int | None = None) -> Iterator[Opened
             raise InputError(f"{name} is empty.")
         if max_bytes and size > max_bytes:
             raise InputError(f"{name} is larger than the limit of {max_bytes // MB:,} MB.")
-        yield Opened(file, name, size)
+        yield Opened(stream, name, size)
 
 
 @contextmanager
