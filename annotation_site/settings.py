@@ -1,6 +1,7 @@
 """The one settings module. docs/operating.md lists the variables that it reads."""
 
 import os
+from datetime import timedelta
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -32,6 +33,7 @@ USE_I18N = False
 
 INSTALLED_APPS = [
     "hits",
+    "axes",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
@@ -88,7 +90,23 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 
-# A request may bring files only once its view knows who is asking: hits.workflows.jobs.receiving.
+AUTHENTICATION_BACKENDS = [
+    "axes.backends.AxesStandaloneBackend",
+    "django.contrib.auth.backends.ModelBackend",
+]
+AXES_HANDLER = "annotation_site.logins.Handler"
+AXES_USERNAME_CALLABLE = "annotation_site.logins.username"
+AXES_CLIENT_IP_CALLABLE = "annotation_site.logins.address"
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+AXES_COOLOFF_MESSAGE = "Too many attempts. Please wait 15 minutes."
+AXES_SENSITIVE_PARAMETERS = ["username", "next"]  # `next` may be a one-time link.
+AXES_DISABLE_ACCESS_LOG = AXES_RESET_ON_SUCCESS = True
+AXES_LOCK_OUT_AT_FAILURE = AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
+# The login page reports a lockout itself, so raters' requests need not pass axes' middleware.
+SILENCED_SYSTEM_CHECKS = ["axes.W002"]
+
+# Views that take files add a handler once they know who is asking, so strangers can upload nothing.
 FILE_UPLOAD_HANDLERS: list[str] = []
 DATA_UPLOAD_MAX_NUMBER_FILES = 10_000
 
@@ -116,6 +134,6 @@ LOGGING = {
     "formatters": {"plain": {"()": "annotation_site.logs.Formatter"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    # Django warns of every 4xx, and most of those are ordinary refusals.
-    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+    # These would warn of every 4xx reply and every mistyped password.
+    "loggers": {"django": {"handlers": [], "level": "ERROR"}, "axes": {"level": "ERROR"}},
 }

@@ -1,6 +1,6 @@
 """Rows, constraints and querysets."""
 
-from hits.models.accounts import ApiToken, Invitation, LoginAttempt, Membership, Role
+from hits.models.accounts import ApiToken, Invitation, Membership, Role, SecretKey
 from hits.models.audit import AuditEntry
 from hits.models.erasures import Erasure
 from hits.models.heartbeats import Heartbeat, TaskFailure
@@ -25,7 +25,6 @@ __all__ = [
     "Invitation",
     "Job",
     "Launch",
-    "LoginAttempt",
     "Membership",
     "NoWorkClaim",
     "Offer",
@@ -34,6 +33,7 @@ __all__ = [
     "Rater",
     "Rating",
     "Role",
+    "SecretKey",
     "Study",
     "TaskFailure",
     "VectorBlock",

@@ -1,4 +1,4 @@
-"""Researchers' rights, and the secrets that let them in. Only a secret's digest is kept."""
+"""Researchers' rights, and the secrets that let them in. Links and tokens are kept as digests."""
 
 from django.conf import settings
 from django.db import models
@@ -55,12 +55,13 @@ class ApiToken(models.Model):
         return self.name
 
 
-class LoginAttempt(models.Model):
-    """A recent login that has not succeeded. Both columns are keyed hashes."""
+class SecretKey(models.Model):
+    """The generated key that processes on one PostgreSQL share. A configured one is not here."""
 
-    username = models.CharField(max_length=40)
-    address = models.CharField(max_length=40)
-    made_at = models.DateTimeField(auto_now_add=True)
+    key = models.TextField(primary_key=True)
+
+    class Meta:
+        db_table = "actionvec_secret_key"
 
     def __str__(self) -> str:
-        return f"Login attempt {self.pk}"
+        return "The secret key"

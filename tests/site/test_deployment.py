@@ -45,7 +45,7 @@ def test_no_secret_has_a_default():
 
 def test_djangos_deployment_checks_are_clean(tmp_path):
     site = Site(tmp_path, ACTIONVEC_URL="https://example.org")
-    assert "no issues (0 silenced)" in site.run("check", "--deploy")
+    assert "no issues (1 silenced)" in site.run("check", "--deploy")
 
 
 @pytest.fixture(scope="module")

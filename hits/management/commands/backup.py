@@ -8,6 +8,7 @@ from hits.management.base import ActionvecCommand
 
 class Command(ActionvecCommand):
     help = "Copy every study, account and file into one zip file. Raters can carry on."
+    migrates = False
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument(

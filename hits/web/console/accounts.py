@@ -3,6 +3,7 @@
 from contextlib import suppress
 from typing import Any
 
+from django.conf import settings
 from django.contrib import auth, messages
 from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
 from django.contrib.auth.models import User
@@ -13,9 +14,7 @@ from django.shortcuts import redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
-from rest_framework.throttling import BaseThrottle
 
-from analysis.errors import InputError
 from hits.web.console import forms
 from hits.web.console.base import (
     READ,
@@ -36,16 +35,17 @@ from hits.workflows.studies import accounts
 def login(request: Any) -> HttpResponse:
     form, status = forms.LoginForm(posted(request)), 200
     if form.is_valid():
-        try:
-            user = accounts.log_in(**form.cleaned_data, address=BaseThrottle().get_ident(request))
-        except InputError as error:
-            form.add_error(None, str(error))
-            status = 429 if isinstance(error, accounts.TooManyLoginsError) else 200
-        else:
+        name, password = form.cleaned_data["username"], form.cleaned_data["password"]
+        spelling = User.objects.filter(username__iexact=name).values_list("username", flat=True)
+        if user := auth.authenticate(request, username=spelling.first() or name, password=password):
             auth.login(request, user)
             wanted = request.GET.get("next", "")
             is_ours = wanted.startswith("/") and url_has_allowed_host_and_scheme(wanted, None)
             return redirect(wanted if is_ours else "/")
+        problem = "That name and password do not match an account."
+        if request.axes_locked_out:
+            problem, status = settings.AXES_COOLOFF_MESSAGE, 429
+        form.add_error(None, problem)
     context = {"form": form, "no_accounts": not User.objects.exists()}
     return render(request, "console/login.html", context, status=status)
 
@@ -73,7 +73,7 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
         with errors_on(form), suppress(IntegrityError):  # the name was taken this instant
             user = form.save(commit=False)
             accounts.accept(invitation, user)
-            auth.login(request, user)
+            auth.login(request, user, "django.contrib.auth.backends.ModelBackend")
             return redirect("studies")
     return render(request, "console/join.html", {"form": form, "invitation": invitation})
 

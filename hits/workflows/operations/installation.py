@@ -1,35 +1,58 @@
 """Readying the database and the secret key, however many processes start at once."""
 
 import fcntl
+import logging
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 from django.conf import settings
 from django.core.management import call_command
-from django.db import connection
+from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 
 from analysis.errors import InputError
+from analysis.files import replacing
 from hits.db.locks import exclusive
+from hits.models import SecretKey
 
-# No model, since it belongs to the database server's set-up and not to the data.
-KEY_TABLE = "actionvec_secret_key"
+logger = logging.getLogger(__name__)
+
+UPGRADE_COPY = settings.HOME / "before-upgrade.sqlite3"
+RUNNING = "A server is using this installation. Stop it first."
 
 
 def prepare(migrate: bool = True) -> None:
-    """Migrate if need be, and agree on a secret key with the database's other users."""
-    executor = MigrationExecutor(connection)
-    if migrate and executor.migration_plan(executor.loader.graph.leaf_nodes()):
+    """Refuse a newer release's database, upgrade an older one's, and agree on a secret key."""
+    if _is_behind() and migrate:
         with exclusive("tables"):
-            call_command("migrate", verbosity=0, skip_checks=True)
-    if _shares_key():
-        with exclusive("tables"), connection.cursor() as cursor:
-            cursor.execute("SELECT to_regclass(%s)", [KEY_TABLE])
-            if cursor.fetchone() == (None,):
-                replace_key(settings.SECRET_KEY)
-            cursor.execute(f"SELECT key FROM {KEY_TABLE}")
-            _keep_key(cursor.fetchone()[0])
+            if _is_behind():  # Another process may have upgraded it while this one waited.
+                _upgrade()
+    if _shares_key() and SecretKey._meta.db_table in connection.introspection.table_names():
+        with exclusive("tables"):
+            shared = SecretKey.objects.first() or SecretKey.objects.create(key=settings.SECRET_KEY)
+            _keep_key(shared.key)
+
+
+@contextmanager
+def schema_transaction() -> Iterator[None]:
+    """SQLite can alter tables inside a transaction only with its foreign keys off."""
+    with connection.constraint_checks_disabled(), transaction.atomic():
+        yield
+
+
+def migrate_to(targets: list[tuple[str, str]] | None = None) -> None:
+    """Apply migrations inside a `schema_transaction`: up to the targets, or all of them."""
+
+    def settle(step: str, *details: object) -> None:
+        # PostgreSQL alters no table while checks that an earlier migration deferred are pending.
+        if step == "apply_success" and connection.vendor == "postgresql":
+            connection.check_constraints()
+
+    executor = MigrationExecutor(connection, settle)
+    executor.migrate(executor.loader.graph.leaf_nodes() if targets is None else targets)
+    if targets is None:
+        call_command("migrate", verbosity=0, skip_checks=True)  # This adds the permissions.
 
 
 def key_is_configured() -> bool:
@@ -39,33 +62,50 @@ def key_is_configured() -> bool:
 def replace_key(key: str) -> None:
     """Make this the generated key, of an installation that has none in its database yet."""
     if _shares_key():
-        with connection.cursor() as cursor:
-            cursor.execute(f"CREATE TABLE {KEY_TABLE} AS SELECT %s::text AS key", [key])
+        SecretKey.objects.create(key=key)
     _keep_key(key)
 
 
-@contextmanager
-def in_use() -> Iterator[None]:
-    """Held by a server's processes, so that nothing is restored under them."""
-    with (settings.HOME / "use.lock").open("w") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise InputError("A backup is being restored here. Wait until it is done.") from None
-        yield
+def in_use() -> AbstractContextManager[None]:
+    """Held by a server's processes, so that nothing is restored or upgraded under them."""
+    return _use_lock(fcntl.LOCK_SH, "A backup is being restored here. Wait until it is done.")
 
 
 @contextmanager
 def alone() -> Iterator[None]:
     """Refuse if a server is running, and keep any from starting."""
-    running = InputError("A server is using this installation. Stop it first.")
-    with exclusive("tables"), (settings.HOME / "use.lock").open("w") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise running from None
+    with exclusive("tables"), _use_lock(fcntl.LOCK_EX, RUNNING):
         if connection.vendor == "postgresql" and _other_connections():
-            raise running
+            raise InputError(RUNNING)
+        yield
+
+
+def _is_behind() -> bool:
+    """Whether migrations are due. Ones that we do not know mean that the database is ahead."""
+    loader = MigrationExecutor(connection).loader
+    if loader.applied_migrations.keys() - loader.disk_migrations.keys():
+        raise InputError("A newer actionvec has used this database. Upgrade actionvec to open it.")
+    return bool(loader.graph.nodes.keys() - loader.applied_migrations.keys())
+
+
+def _upgrade() -> None:
+    with _use_lock(fcntl.LOCK_EX, f"The database needs an upgrade. {RUNNING}"):
+        if connection.vendor == "sqlite" and connection.introspection.table_names():
+            # Unlike a copy of the file, this includes what is still in the write-ahead log.
+            with replacing(UPGRADE_COPY, 0o600) as file, connection.cursor() as cursor:
+                cursor.execute("VACUUM INTO %s", [str(file.name)])
+            logger.warning("Upgrading the database. A copy of it as it was is in %s", UPGRADE_COPY)
+    with schema_transaction():
+        migrate_to()
+
+
+@contextmanager
+def _use_lock(mode: int, refusal: str) -> Iterator[None]:
+    with (settings.HOME / "use.lock").open("w") as lock:
+        try:
+            fcntl.flock(lock, mode | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(refusal) from None
         yield
 
 
@@ -85,11 +125,6 @@ def _shares_key() -> bool:
 
 def _keep_key(key: str) -> None:
     if key != settings.SECRET_KEY:
-        draft = settings.HOME / "secret_key.new"
-        draft.touch(mode=0o600)
-        with draft.open("w") as file:
-            file.write(key)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(settings.HOME / "secret_key")
+        with replacing(settings.HOME / "secret_key", 0o600) as file:
+            file.write(key.encode())
         settings.SECRET_KEY = key

@@ -1,31 +1,21 @@
-"""Accounts: one-time links, logging in, and API tokens. The site sends no mail."""
+"""Accounts: one-time links, rights and API tokens. The site sends no mail."""
 
 import hashlib
 import secrets
 from datetime import timedelta
 from typing import Any
 
-from django.contrib.auth import authenticate
 from django.contrib.auth.models import Permission, User
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
-from django.utils.crypto import salted_hmac
 
 from analysis.errors import InputError
-from hits.models import ApiToken, Invitation, LoginAttempt
+from hits.models import ApiToken, Invitation
 from hits.workflows.recruiting.launches import site_url
 
 LINK_LIFE = timedelta(days=7)
 MAX_TOKENS = 50
-
-LOGIN_WINDOW = timedelta(minutes=15)
-# The wider limits are looser, so that one guesser locks out neither a person nor their campus.
-LOGIN_LIMITS = {("username", "address"): 5, ("address",): 50, ("username",): 100}
-
-
-class TooManyLoginsError(InputError):
-    pass
 
 
 def invite(**fields: Any) -> str:
@@ -72,29 +62,6 @@ def find_user(username: str) -> User:
     user = User.objects.filter(username__iexact=name).first() if name.isprintable() else None
     if user is None:
         raise InputError(f"There is no account called {username!r}.")
-    return user
-
-
-def log_in(username: str, password: str, address: str) -> User:
-    keys = {
-        name: salted_hmac("login", value).hexdigest()
-        for name, value in {"username": username.casefold(), "address": address}.items()
-    }
-    attempts = LoginAttempt.objects
-    attempts.filter(made_at__lt=timezone.now() - LOGIN_WINDOW).delete()
-    # Noted before the password is checked, so that guesses made in parallel count as well.
-    attempt = attempts.create(**keys)
-    for names, limit in LOGIN_LIMITS.items():
-        if attempts.filter(**{name: keys[name] for name in names}).count() > limit:
-            attempt.delete()
-            minutes = LOGIN_WINDOW.seconds // 60
-            raise TooManyLoginsError(f"Too many attempts. Please wait {minutes} minutes.")
-
-    spelling = User.objects.filter(username__iexact=username).values_list("username", flat=True)
-    user = authenticate(username=spelling.first() or username, password=password)
-    if user is None:
-        raise InputError("That name and password do not match an account.")
-    attempts.filter(**keys).delete()
     return user
 
 

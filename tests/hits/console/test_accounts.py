@@ -2,11 +2,12 @@ import re
 from datetime import timedelta
 
 import pytest
+from axes.models import AccessAttempt
 from django.contrib.auth.models import User
 from django.db.models import F
 from django.test import Client
 
-from hits.models import Invitation, LoginAttempt
+from hits.models import Invitation
 from hits.workflows.studies import accounts
 from support.factories import command, make_study
 from tests.hits.console.researchers import PASSWORD, Researcher, all_rows
@@ -85,9 +86,29 @@ def test_guessing_is_throttled_without_locking_out_the_real_person(owner):
     assert {log_in("owner", "wrong").status_code for _ in range(5)} == {200}
     assert log_in("OWNER").status_code == 429
     assert log_in("owner", address="127.0.0.2").status_code == 302
-    LoginAttempt.objects.update(made_at=F("made_at") - accounts.LOGIN_WINDOW)
+    AccessAttempt.objects.update(attempt_time=F("attempt_time") - timedelta(minutes=15))
     assert log_in("owner").status_code == 302
     assert [log_in(f"name{n}").status_code for n in range(51)][-2:] == [200, 429]
+
+
+def test_a_name_is_locked_after_a_hundred_failures_from_anywhere(owner):
+    for number in range(100):
+        assert log_in("owner", "wrong", f"192.0.2.{number}").status_code == 200
+    assert "Please wait 15 minutes" in log_in("owner").text
+
+
+def test_a_login_forgives_only_its_own_failures(owner):
+    for name in [*["owner"] * 4, *map(str, range(45))]:
+        log_in(name, "wrong")
+    assert log_in("owner").status_code == 302
+    assert [log_in("owner", "wrong").status_code for _ in range(6)] == [200] * 5 + [429]
+    assert AccessAttempt.objects.count() == 46
+
+
+def test_a_failed_login_stores_nothing_that_was_typed(caplog):
+    log_in("typed-as-name", "typed-as-password", "192.0.2.7", "/login/?next=/join/typed-link/")
+    assert AccessAttempt.objects.count() == 1
+    assert not re.search(r"typed|192\.0\.2", str(all_rows()) + caplog.text)
 
 
 @pytest.mark.parametrize("wanted", ["//example.org/", "https://example.org/", "studies"])

@@ -13,9 +13,10 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.core.management import call_command
 from django.db import connection
+from django.test import Client
 
 from analysis.errors import InputError
-from hits.models import Bonus, Launch, Offer, Payment, Rating, Study
+from hits.models import Bonus, Launch, Offer, Payment, Rating, SecretKey, Study
 from hits.platforms.sandbox import SANDBOXES
 from hits.platforms.sandbox.server import Fault
 from hits.workflows.operations.backups import back_up, restore
@@ -41,6 +42,7 @@ def launch():
     ApiRater(launch).work()
     ApiRater(launch).work(ALL_HIGH)
     User.objects.create_user("ana").user_permissions.add(Permission.objects.first())
+    Client().post("/login/", {"username": "ana", "password": "wrong"})
     default_storage.save("jobs/1/résumé.csv", ContentFile(b"a,b"))
     return launch
 
@@ -48,6 +50,7 @@ def launch():
 def everything(media):
     models = apps.get_models(include_auto_created=True)
     rows = {model: list(model._base_manager.order_by("pk").values()) for model in models}
+    del rows[SecretKey]
     return rows, {path: path.read_bytes() for path in media.rglob("*") if path.is_file()}
 
 
@@ -77,6 +80,7 @@ def test_every_row_and_file_comes_back_as_it_was(launch, media, tmp_path):
     with pytest.raises(InputError, match="already exists"):
         back_up(path)
     wipe(media)
+    Client().post("/login/", {"username": "stranger", "password": "wrong"})
     restore(path)
     assert everything(media) == before
     assert ApiRater(launch).work()
@@ -108,7 +112,7 @@ def test_a_backup_that_fails_leaves_no_file(launch, tmp_path):
 
     with pytest.raises(KeyboardInterrupt):
         back_up(tmp_path / "backup.zip", interrupt)
-    assert not list(tmp_path.glob("backup*"))
+    assert not list(tmp_path.glob("*.*"))
 
 
 def test_a_damaged_or_unsafe_backup_is_refused_and_changes_nothing(launch, media, tmp_path):

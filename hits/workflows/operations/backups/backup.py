@@ -1,22 +1,20 @@
 """Writing a backup, while raters carry on."""
 
 import json
-import os
 import shutil
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from django.conf import settings
 from django.core.files.storage import default_storage
 from django.db import connection
-from django.db.migrations.loader import MigrationLoader
+from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 
 from analysis.errors import InputError
+from analysis.files import replacing
 from analysis.progress import Progress, silent
 from hits.workflows.operations.backups import rows
 from hits.workflows.operations.backups.archive import (
@@ -42,9 +40,12 @@ def back_up(path: Path, progress: Progress = silent) -> tuple[Path, Manifest]:
     if path.resolve().is_relative_to(settings.HOME / "media"):
         raise InputError("A backup cannot be kept among the files that it copies.")
 
-    with _new_file(path) as file, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+    with (
+        replacing(path, 0o600) as file,
+        ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
         with rows.snapshot():
-            migrations = _applied_migrations()
+            migrations = sorted(MigrationRecorder(connection).applied_migrations())
             tables = _write_tables(archive, rows.tables_after(migrations), progress)
         # A file is stored before any row names it, so this finds all that the rows need.
         files = _write_files(archive, progress)
@@ -52,26 +53,6 @@ def back_up(path: Path, progress: Progress = silent) -> tuple[Path, Manifest]:
         archive.writestr(KEY, settings.SECRET_KEY)
         archive.writestr(MANIFEST, json.dumps(manifest._asdict()))
     return path, manifest
-
-
-@contextmanager
-def _new_file(path: Path) -> Iterator[BinaryIO]:
-    handle, name = tempfile.mkstemp(".part", f"{path.name}.", path.parent)  # for its owner only
-    try:
-        with os.fdopen(handle, "wb") as file:
-            yield file
-            file.flush()
-            os.fsync(handle)
-        Path(name).rename(path)
-    finally:
-        Path(name).unlink(missing_ok=True)
-
-
-def _applied_migrations() -> list[tuple[str, str]]:
-    applied = MigrationLoader(connection).applied_migrations
-    if not applied.keys() <= MigrationLoader(None).disk_migrations.keys():
-        raise InputError("A newer actionvec has used this database. Back it up with that one.")
-    return sorted(applied)
 
 
 def _write_tables(

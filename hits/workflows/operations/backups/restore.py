@@ -15,10 +15,8 @@ from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.files import File
 from django.core.files.storage import default_storage
-from django.core.management import call_command
 from django.core.management.color import no_style
-from django.db import DataError, IntegrityError, connection, transaction
-from django.db.migrations.executor import MigrationExecutor
+from django.db import DataError, IntegrityError, connection
 from django.db.migrations.loader import MigrationLoader
 
 from analysis.errors import InputError
@@ -29,17 +27,18 @@ from hits.workflows.operations.backups import archive, rows
 from hits.workflows.operations.backups.archive import Manifest
 from hits.workflows.recruiting import restoring
 
-# An installation that was only started and stopped has rows in these.
+# An installation that nobody has used may still have rows in these.
 INCIDENTAL = {
     "auth.Permission",
+    "axes.AccessAttempt",
     "contenttypes.ContentType",
     "hits.Invitation",
-    "hits.LoginAttempt",
     "hits.Heartbeat",
+    "hits.SecretKey",
     "hits.TaskFailure",
     "sessions.Session",
 }
-# Enough for the indexes that rows land in at random.
+# SQLite's page cache. Rows arrive in no index's order, so the indexes should fit in it.
 CACHE_KB = 48_000
 
 
@@ -49,13 +48,12 @@ def restore(path: Path, progress: Progress = silent) -> tuple[Manifest, list[Lau
         key = archive.read_text(backup, archive.KEY)
         migrations = [(app, name) for app, name in manifest.migrations]
         _check(key, migrations)
-        # SQLite can alter tables inside a transaction only with its foreign keys off.
-        with connection.constraint_checks_disabled(), transaction.atomic():
+        with installation.schema_transaction():
             _drop_tables()
-            _migrate(list(dict(sorted(migrations)).items()))  # each app's last
+            last_of_each_app = dict(sorted(migrations))
+            installation.migrate_to(list(last_of_each_app.items()))
             _load_tables(backup, manifest, rows.tables_after(migrations), progress)
-            _migrate(MigrationLoader(None).graph.leaf_nodes())
-            call_command("migrate", verbosity=0, skip_checks=True)  # adds new models' permissions
+            installation.migrate_to()
             paused = restoring.hold_spending()
             _load_files(backup, undo, progress)
             installation.replace_key(key)
@@ -83,17 +81,8 @@ def _drop_tables() -> None:
     ours = {*connection.introspection.django_table_names(), "django_migrations"}
     cascade = "CASCADE" if connection.vendor == "postgresql" else ""
     with connection.cursor() as cursor:
-        for table in (*ours, installation.KEY_TABLE):
+        for table in ours:
             cursor.execute(f"DROP TABLE IF EXISTS {connection.ops.quote_name(table)} {cascade}")
-
-
-def _migrate(targets: list[tuple[str, str]]) -> None:
-    def settle(step: str, *details: object) -> None:
-        # PostgreSQL alters no table while checks that an earlier migration deferred are pending.
-        if step == "apply_success" and connection.vendor == "postgresql":
-            connection.check_constraints()
-
-    MigrationExecutor(connection, settle).migrate(targets)
 
 
 def _load_tables(
@@ -105,7 +94,8 @@ def _load_tables(
             cursor.execute(f"PRAGMA cache_size = -{CACHE_KB}")
         for name, model in models.items():
             table, before = manifest.tables[name], done
-            cursor.execute(f"DELETE FROM {connection.ops.quote_name(name)}")  # a migration's rows
+            # A migration may have put rows here, which the backup holds too.
+            cursor.execute(f"DELETE FROM {connection.ops.quote_name(name)}")
             with _blaming(name):
                 for line in archive.read_lines(backup, archive.TABLES + name):
                     done += rows.load(model, table["columns"], line)
@@ -153,11 +143,11 @@ def _load_files(backup: ZipFile, undo: ExitStack, progress: Progress) -> None:
     for done, name in enumerate(names, 1):
         with backup.open(archive.FILES + name) as member:
             if default_storage.exists(name):
-                # The bucket outlived its database. Damage must show before a file is replaced.
+                # Reading verifies the checksum, so that a damaged copy replaces no good file.
                 while member.read(2**20):
                     pass
             else:
                 added.append(name)
             default_storage.save(name, File(member, name))
         progress("Restoring files", done, len(names))
-    os.sync()  # before the rows that name the files are committed
+    os.sync()  # The files must be on disk before the rows that name them are committed.

@@ -11,19 +11,19 @@ from django.db import connection, connections, models
 from django.db.migrations.loader import MigrationLoader
 
 BATCH = 2000
-# JSON holds these as the database does.
+# Values of these fields pass through JSON unchanged, so they need no converting.
 PLAIN = (models.BooleanField, models.CharField, models.FloatField, models.IntegerField)
 
 Model = type[models.Model]
 
 
 def tables_after(migrations: Iterable[tuple[str, str]]) -> dict[str, Model]:
-    """The models, by table, as these migrations leave them."""
+    """The models, by table, as these migrations leave them. A backup holds the key apart."""
     apps = MigrationLoader(None).project_state(list(migrations)).apps
     return {
         model._meta.db_table: model
         for model in apps.get_models(include_auto_created=True)
-        if model._meta.managed and not model._meta.proxy
+        if model._meta.managed and not model._meta.proxy and model._meta.label != "hits.SecretKey"
     }
 
 
@@ -44,7 +44,7 @@ def snapshot() -> Iterator[None]:
 
 
 def dump(model: Model) -> Iterator[tuple[int, bytes]]:
-    """Each batch's size and line."""
+    """Yield, for each batch of rows, how many there are and their line of JSON."""
     names = [field.attname for field in fields(model).values()]
     rows = model._base_manager.order_by("pk").values_list(*names).iterator(BATCH)
     while batch := list(islice(rows, BATCH)):
@@ -73,7 +73,7 @@ def load(model: Model, columns: Sequence[str], line: str) -> int:
 
 
 def _text(value: object) -> str:
-    """What the value's field reads back with `to_python`."""
+    """Text for a value that JSON lacks, in the form that its field's `to_python` reads."""
     return base64.b64encode(value).decode() if isinstance(value, bytes) else str(value)
 
 
