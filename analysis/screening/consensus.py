@@ -1,7 +1,8 @@
 """How closely each rater follows their peers: the others who rated the same clips.
 
 Ratings and weights are refined in turn. Each rating is matched with its peers' weighted mean, and
-a peer's weight comes from how well they matched on their other clips.
+a peer's weight comes from how well they matched on their other clips. The numbers below come from
+no theory or paper: they were tuned on the simulated studies in support/careless.py.
 """
 
 from typing import NamedTuple
@@ -12,8 +13,25 @@ from scipy.sparse import csr_array
 ROUNDS = 4
 # Keeps sums of weights above zero, so that no division needs a special case.
 TINY = 1e-6
-# Lab raters may agree better than any crowd, so they set the standard only while it is small.
-MAX_TRUSTED_SAY = 40
+# The least that we divide by, so that peers without weight give a match near 0 and not noise.
+MIN_DIVISOR = 0.01
+# A rating can be compared once its peers' weights add up to more than half a reliable rater.
+MIN_PEERS = 0.5
+# What a match is worth, by the number of peers: about 2n / (n + 1), since more peers average away
+# their own noise but not the rater's.
+PEERS, EVIDENCE = (0, 1, 2, 4), (TINY, 1, 1.35, 1.6)
+# A peer's weight rises from 0 to 1 between these scores. A newcomer starts at the upper one.
+UNRELIABLE, RELIABLE = 0.3, 0.7
+# It also rises from 0 to 1 between these variances of their answers from clip to clip.
+MONOTONOUS, VARIED = 0.1, 0.5
+# Added to each action's variance, so that an action which nobody uses correlates with no other.
+VARIANCE_FLOOR = 0.001
+# A profile whose squared length is below this says little, so it is not stretched to length 1.
+FAINT_PROFILE = 0.2
+# Raters who agree perfectly, as copies do, must not make every small slip look certain.
+MIN_SPREAD = 0.1
+# Lab raters may agree better than any crowd, so together they count as at most this many ratings.
+MAX_TRUSTED_WEIGHT = 40
 
 
 class Consensus(NamedTuple):
@@ -39,19 +57,19 @@ def measure_consensus(
         peers = _of_others(weight, clips)
         peer_sum = _sums(profiles, clips, weight)[clips]
         peer_sum -= weight.astype(np.float32)[:, None] * profiles
-        match = _dot(profiles, peer_sum) / np.maximum(peers, 0.01)
+        match = _dot(profiles, peer_sum) / np.maximum(peers, MIN_DIVISOR)
 
-        # Further peers add less and less, since the rater's own noise stays.
-        evidence = np.interp(peers, [0, 1, 2, 4], [TINY, 1, 1.35, 1.6])
+        evidence = np.interp(peers, PEERS, EVIDENCE)
         typical, spread, signal = _standard(match, evidence * weight, trusted)
         earned = evidence * match / typical
-        # A peer starts as reliable, and is weighed without the clip at hand.
-        elsewhere = (_of_others(earned, raters) + 0.7) / (_of_others(evidence, raters) + 1)
-        reliability = np.interp(elsewhere, [0.3, 0.7], [0, 1])
+        # The clip at hand is left out, so that two raters cannot vouch for each other on it.
+        elsewhere = (_of_others(earned, raters) + RELIABLE) / (_of_others(evidence, raters) + 1)
+        reliability = np.interp(elsewhere, [UNRELIABLE, RELIABLE], [0, 1])
 
+    # The mean match between pairs of peers: the square of their sum, less each one's own square.
     pair_weight = peers**2 - _of_others(weight**2, clips)
     own_products = _of_others(weight**2 * _dot(profiles, profiles), clips)
-    peer_match = (_dot(peer_sum, peer_sum) - own_products) / np.maximum(pair_weight, 0.01)
+    peer_match = (_dot(peer_sum, peer_sum) - own_products) / np.maximum(pair_weight, MIN_DIVISOR)
     pairs = np.clip(pair_weight / 2, 0, 1)
     total = np.bincount(raters, evidence)
     return Consensus(
@@ -59,17 +77,17 @@ def measure_consensus(
         error=spread / typical / np.sqrt(total),
         peer_score=(np.bincount(raters, pairs * peer_match / typical) + 1)
         / (np.bincount(raters, pairs) + 1),
-        compared=peers > 0.5,
+        compared=peers > MIN_PEERS,
         signal=signal,
     )
 
 
 def _variety(shapes: np.ndarray, raters: np.ndarray) -> np.ndarray:
-    """Falls to 0 for those who give every clip the same answer, and so would back each other."""
+    """A weight that is 0 for raters who repeat one answer, since they would back each other up."""
     counts = np.bincount(raters)
     sums = _sums(shapes, raters, np.ones(len(raters)))
     scatter = np.bincount(raters, _dot(shapes, shapes)) - _dot(sums, sums) / counts
-    return np.interp((scatter + 0.5) / counts, [0.1, 0.5], [0, 1])[raters]
+    return np.interp((scatter + VARIED) / counts, [MONOTONOUS, VARIED], [0, 1])[raters]
 
 
 def _profiles(shapes: np.ndarray, weight: np.ndarray) -> np.ndarray:
@@ -80,23 +98,24 @@ def _profiles(shapes: np.ndarray, weight: np.ndarray) -> np.ndarray:
     """
     shares = (weight / weight.sum()).astype(np.float32)
     centred = shapes - shares @ shapes
-    covariance = (centred.T * shares) @ centred + 0.001 * np.eye(shapes.shape[1], dtype=np.float32)
+    covariance = (centred.T * shares) @ centred
+    covariance += VARIANCE_FLOOR * np.eye(len(covariance), dtype=np.float32)
     deviations = np.sqrt(covariance.diagonal())
-    profiles = _unit(centred @ (covariance / np.outer(deviations, deviations)), 0.2)
+    profiles = _unit(centred @ (covariance / np.outer(deviations, deviations)), FAINT_PROFILE)
     profiles -= shares @ profiles
     return profiles
 
 
 def _standard(
-    match: np.ndarray, say: np.ndarray, trusted: np.ndarray
+    match: np.ndarray, weight: np.ndarray, trusted: np.ndarray
 ) -> tuple[float, float, float]:
     """The mean and spread of reliable raters' matches, and their ratio less two standard errors."""
-    say = np.where(trusted, say * MAX_TRUSTED_SAY / max(say[trusted].sum(), MAX_TRUSTED_SAY), say)
-    typical = max(np.average(match, weights=say), 0.01)
-    # Raters who agree perfectly, as copies do, must not make every small slip look certain.
-    spread = max(np.sqrt(np.average((match - typical) ** 2, weights=say)), 0.1)
-    # Each match is counted from both of its sides.
-    return typical, spread, typical / spread - 2 / np.sqrt(say.sum() / 2)
+    trusted_weight = max(weight[trusted].sum(), MAX_TRUSTED_WEIGHT)
+    weight = np.where(trusted, weight * MAX_TRUSTED_WEIGHT / trusted_weight, weight)
+    typical = max(np.average(match, weights=weight), MIN_DIVISOR)
+    spread = max(np.sqrt(np.average((match - typical) ** 2, weights=weight)), MIN_SPREAD)
+    # A match appears once for each of its two raters, so only half of them are independent.
+    return typical, spread, typical / spread - 2 / np.sqrt(weight.sum() / 2)
 
 
 def _of_others(values: np.ndarray, groups: np.ndarray) -> np.ndarray:

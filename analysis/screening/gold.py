@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 
 PRESENT, ABSENT, OPEN = "+", "-", "."
 
-# Honest raters often hear a clip differently from the lab, so one miss proves nothing.
+# These limits were set on the published ratings. Honest raters often hear a clip differently from
+# the lab, so one miss proves nothing.
 HONEST_MISS_RATE = 0.3
 MAX_CHANCE = 0.001
 # They almost never give high scores to many absent actions, so one such clip can be enough.

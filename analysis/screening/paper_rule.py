@@ -1,4 +1,4 @@
-"""The paper's rejection rule. Plain Python, because it runs while a rater waits."""
+"""The paper's rejection rule. It avoids NumPy, since web workers apply it while a rater waits."""
 
 import math
 from functools import cache

@@ -7,12 +7,16 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import InputError
-from analysis.protocol import ACTION_NAMES, AGREEMENT_THRESHOLD, HIGH_SCORE, HIGH_SHARE
+from analysis.protocol import ACTION_NAMES, AGREEMENT_THRESHOLD, HIGH_SHARE
 from analysis.screening.consensus import Consensus, measure_consensus
-from analysis.screening.paper_rule import high_score_limit
+from analysis.screening.paper_rule import high_scores, trips_rule
 from analysis.vectors import score_array
 
+# Like those in consensus.py, these numbers were tuned on simulated studies.
+# Honest raters differ from their peers on single clips too often for fewer to be evidence.
 MIN_CLIPS = 4
+# Where a rater's peers score less than this among themselves, the threshold shrinks in proportion.
+CLEAR_PEER_SCORE = 0.8
 # A clip that has lost this many raters is no evidence against the next, so re-buying must end.
 MAX_EXCLUDED_PER_CLIP = 5
 
@@ -27,6 +31,7 @@ class Bar(NamedTuple):
 
 
 TO_EXCLUDE = Bar(margin=0, shortfall=2.75, peer_score=0.3, signal=0.5)
+# Staying excluded takes less, so that a verdict near a limit does not flip with each new rating.
 TO_STAY_EXCLUDED = Bar(margin=0.07, shortfall=2, peer_score=0.15, signal=0.3)
 
 
@@ -34,10 +39,12 @@ def screen_by_rule(
     ratings: pd.DataFrame, actions: Sequence[str] = ACTION_NAMES, *, share: float = HIGH_SHARE
 ) -> pd.DataFrame:
     """The paper's rule, indexed by rater: their most `high_scores` on a clip, and `careless`."""
-    highs = pd.Series((score_array(ratings, actions) >= HIGH_SCORE).sum(axis=1))
-    most = highs.groupby(pd.Index(ratings["rater"]), sort=False, observed=True).max()
-    limit = high_score_limit(len(actions), share)
-    return pd.DataFrame({"high_scores": most, "careless": most >= limit})
+    digits = [row.tobytes().decode() for row in score_array(ratings, actions) + ord("0")]
+    found = pd.DataFrame(
+        [(high_scores(scores), trips_rule(scores, share)) for scores in digits],
+        columns=["high_scores", "careless"],
+    )
+    return found.groupby(pd.Index(ratings["rater"]), sort=False, observed=True).max()
 
 
 def screen_by_agreement(
@@ -57,8 +64,8 @@ def screen_by_agreement(
     `excluded` are the raters that this screen excluded last time; keep their ratings in the frame
     so that it can change its mind. `trusted` raters are reliable peers and never careless.
     """
-    if not 0 <= threshold <= 1:
-        raise InputError(f"The agreement threshold must be from 0 to 1, not {threshold}.")
+    if not -1 <= threshold <= 1:
+        raise InputError(f"The agreement threshold must be from -1 to 1, not {threshold}.")
     # Nobody may be their own peer.
     ratings = ratings.drop_duplicates(["rater", "filename"], keep="last")
     raters, names = pd.factorize(ratings["rater"])
@@ -90,8 +97,7 @@ def screen_by_agreement(
 
 
 def _falls_short(consensus: Consensus, clips: np.ndarray, threshold: float, bar: Bar) -> np.ndarray:
-    # Less is asked of a rater whose clips divide their peers too.
-    ease = np.minimum(consensus.peer_score / 0.8, 1)
+    ease = np.minimum(consensus.peer_score / CLEAR_PEER_SCORE, 1)
     return (
         (clips >= MIN_CLIPS)
         & (consensus.score < (threshold + bar.margin) * ease)

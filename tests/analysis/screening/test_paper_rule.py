@@ -25,5 +25,6 @@ def test_one_or_two_actions_are_never_a_vast_majority(scores):
 
 
 def test_the_rules_on_a_raters_request_load_no_numpy():
-    code = "import sys, analysis.rules, analysis.gold; sys.exit('numpy' in sys.modules)"
+    modules = "analysis.screening.paper_rule, analysis.screening.gold"
+    code = f"import sys, {modules}; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], cwd=ROOT).returncode == 0

@@ -168,6 +168,10 @@ def test_any_small_table_gives_one_verdict_per_rater(data, actions):
         assert "nan" not in str(verdicts.to_dict())
 
 
+def test_a_threshold_below_chance_spares_a_rater_at_chance(study):
+    assert careless(study, threshold=-1) == set()
+
+
 def test_a_threshold_off_the_scale_is_refused(study):
-    with pytest.raises(InputError, match="from 0 to 1"):
+    with pytest.raises(InputError, match="from -1 to 1"):
         screen_by_agreement(study, threshold=45)
