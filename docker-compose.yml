@@ -38,6 +38,9 @@ services:
   proxy:
     <<: *service
     build: { context: ., target: proxy }
+    # Caddy would take a trailing slash to mean that it serves the front page alone.
+    command: [sh, -c, "ACTIONVEC_URL=$${ACTIONVEC_URL%/} exec caddy run"]
+    working_dir: /etc/caddy
     cap_add: [NET_BIND_SERVICE]
     environment:
       ACTIONVEC_URL: ${ACTIONVEC_URL}

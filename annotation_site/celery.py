@@ -33,10 +33,13 @@ SCHEDULE: dict[str, dict[str, float]] = {
     },
 }
 
+# A worker that was busy or away discards messages older than this many seconds, unrun.
+EXPIRY = 60
+
 app = Celery("actionvec", broker=settings.REDIS_URL or "memory://", include=["hits.tasks"])
 app.conf.update(
     beat_schedule={
-        task: {"task": task, "schedule": every, "options": {"queue": queue}}
+        task: {"task": task, "schedule": every, "options": {"queue": queue, "expires": EXPIRY}}
         for queue, tasks in SCHEDULE.items()
         for task, every in tasks.items()
     },
@@ -47,8 +50,8 @@ app.conf.update(
     worker_concurrency=1,
     worker_enable_remote_control=False,
     worker_hijack_root_logger=False,
-    # With a limit, a message that could not be acknowledged while Redis was down would fill it
-    # for good. Our workers run one task at a time, and fetch nothing meanwhile.
+    # No limit on unacknowledged messages. One that a worker could not acknowledge while Redis
+    # was down would count against a limit for good, and the worker would fetch no more.
     worker_prefetch_multiplier=0,
     # Celery would otherwise connect to the database afresh for every task.
     CELERY_DB_REUSE_MAX=1000,

@@ -7,11 +7,14 @@ import sys
 import django
 from django.core import management
 from django.core.exceptions import ImproperlyConfigured
+from django.db import OperationalError
+
+from analysis.errors import InputError
 
 
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")  # a piped export is UTF-8 in any locale
+        sys.stdout.reconfigure(encoding="utf-8")  # A piped export is UTF-8 in any locale.
     os.environ["DJANGO_SETTINGS_MODULE"] = "annotation_site.settings"
     try:
         django.setup()
@@ -25,7 +28,19 @@ def main() -> None:
 
             print(version("actionvec"))
         case arguments:
+            if arguments[0] != "check" and management.get_commands().get(arguments[0]) != "hits":
+                prepare_for_django(arguments)
             management.execute_from_command_line(["actionvec", *arguments])
+
+
+def prepare_for_django(arguments: list[str]) -> None:
+    """Django's own commands get the guards that ours have, and `migrate` keeps a copy first."""
+    from hits.workflows.operations import installation
+
+    try:
+        installation.prepare(migrate=arguments == ["migrate"])
+    except (InputError, OperationalError) as error:
+        sys.exit(f"actionvec: {error}")
 
 
 def overview() -> str:

@@ -36,7 +36,7 @@ def secret_key(home: Path) -> str:
         return key
     path = home / "secret_key"
     if not path.exists():
-        # Of several processes that start together, one link wins, and none reads half a key.
+        # Linking, unlike renaming, never overwrites, so processes that start together agree.
         with tempfile.NamedTemporaryFile("w", dir=home) as draft, suppress(FileExistsError):
             draft.write(secrets.token_urlsafe(48))
             draft.flush()

@@ -27,10 +27,20 @@ class Bucket(S3Storage):
     transfer_config = TransferConfig(use_threads=False)
     max_memory_size = 2**23
 
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        if self.endpoint_url:
+            # Several S3 services other than Amazon's refuse the checksums that boto3 adds.
+            fewer_checksums = Config(
+                request_checksum_calculation="when_required",
+                response_checksum_validation="when_required",
+            )
+            self.client_config = self.client_config.merge(fewer_checksums)
+
     @_as_os_error()
     def _open(self, name: str, mode: str = "rb") -> Any:
         file = super()._open(name, mode)
-        file.seek(0)  # downloads it, while a failure can still become the reply's status
+        file.seek(0)  # This downloads it now, while a failure can still be answered with 503.
         return file
 
     _save = _as_os_error()(S3Storage._save)

@@ -11,6 +11,7 @@ import ssl
 import subprocess
 import threading
 from contextlib import ExitStack, suppress
+from pathlib import Path
 
 import httpx
 import yaml
@@ -33,7 +34,9 @@ def services(**variables):
         assert name in variables or kind == ":-", f"{name} is not set"
         return variables.get(name, text)
 
-    text = re.sub(r"\$\{(\w+)(:[-?])?([^}]*)}", fill, (ROOT / "docker-compose.yml").read_text())
+    text = re.sub(
+        r"(?<!\$)\$\{(\w+)(:[-?])?([^}]*)}", fill, (ROOT / "docker-compose.yml").read_text()
+    )
     return yaml.safe_load(text.replace("$$", "$"))["services"]
 
 
@@ -87,8 +90,9 @@ class Deployment(ExitStack):
         self.folder, self.twice, self.dot_env = folder, twice, dot_env
         self.caddy = program("caddy")
         self.url = f"https://localhost:{servers.free_port()}"
+        # People often paste an address with its trailing slash.
         self.services = services(
-            ACTIONVEC_URL=self.url, POSTGRES_PASSWORD=PASSWORD, WEB_WORKERS="1"
+            ACTIONVEC_URL=f"{self.url}/", POSTGRES_PASSWORD=PASSWORD, WEB_WORKERS="1"
         )
         self.containers = {}
 
@@ -147,8 +151,9 @@ class Deployment(ExitStack):
         text = text.replace("web:8000", " ".join(f"127.0.0.1:{port}" for port in webs))
         (self.folder / "Caddyfile").write_text(text)
         places = dict.fromkeys(["HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"], str(self.folder))
+        places["PATH"] = f"{Path(self.caddy).parent}:{os.defpath}"
         proxy = subprocess.Popen(
-            [self.caddy, "run"],
+            self.services["proxy"]["command"],
             cwd=self.folder,
             env=places | self.services["proxy"]["environment"],
             stderr=self.log,

@@ -158,7 +158,7 @@ class Crowd:
         finished = self.site.sql("SELECT token FROM hits_assignment WHERE status = 'finished'")
         assert {token for (token,) in finished} == self.finished
         exclusions = self.site.sql(
-            "SELECT token FROM hits_decision JOIN hits_assignment USING (rater_id) "
+            "SELECT token FROM hits_auditentry JOIN hits_assignment USING (rater_id) "
             "WHERE verb = 'excluded'"
         )
         assert sorted(token for (token,) in exclusions) == sorted(self.careless)

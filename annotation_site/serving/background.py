@@ -1,23 +1,18 @@
 """The background processes: a worker for each queue, and beat, which feeds them through Redis."""
 
-import json
-import logging
 import os
 import time
 from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from celery import beat, signals
+from celery import signals
 from django.conf import settings
 from django.db import close_old_connections
 
 from annotation_site.celery import SCHEDULE, app
 
-logger = logging.getLogger(__name__)
-
-# Raters come first. Reviews yield less than long jobs do, since raters wait for their locks.
+# Background work yields the CPU to raters. Reviews yield least, as raters wait for their locks.
 NICENESS = {"jobs": 10, "experiments": 15}
 USUAL_NICENESS = 5
 LONGEST_TASK_SECONDS = 24 * 3600
@@ -25,7 +20,9 @@ LONGEST_TASK_SECONDS = 24 * 3600
 
 def run_beat() -> None:
     os.nice(USUAL_NICENESS)
-    app.start(["--quiet", "beat", "--scheduler", f"{__name__}:Scheduler"])
+    signals.after_task_publish.connect(lambda **_: _pulse(time.time()), weak=False)
+    # The default scheduler would keep a file of when each task last ran, which sweeps do not need.
+    app.start(["--quiet", "beat", "--scheduler", "celery.beat:Scheduler"])
 
 
 def run_worker(queue: str) -> None:
@@ -43,28 +40,6 @@ def run_worker(queue: str) -> None:
         _sweep_forever(SCHEDULE[queue])
 
 
-class Scheduler(beat.Scheduler):
-    """Sends a task only if it is not waiting already, so a busy worker has no backlog."""
-
-    @cached_property
-    def redis(self) -> Any:
-        from redis import Redis
-
-        return Redis.from_url(settings.REDIS_URL, socket_timeout=5)
-
-    def apply_entry(self, entry: Any, producer: Any = None) -> None:
-        from redis import RedisError
-
-        try:
-            waiting = self.redis.lrange(entry.options["queue"], 0, -1)
-        except RedisError as error:
-            logger.warning("Background tasks are waiting for Redis: %s", error)
-            return
-        if all(json.loads(message)["headers"]["task"] != entry.task for message in waiting):
-            super().apply_entry(entry, producer)
-        _pulse(time.time())
-
-
 def _sweep_forever(schedule: dict[str, float]) -> None:
     """Without a broker, run a queue's tasks here, on the schedule that beat would keep."""
     due = dict.fromkeys(schedule, time.monotonic())
@@ -76,7 +51,7 @@ def _sweep_forever(schedule: dict[str, float]) -> None:
 
 
 def _before_task(**kwargs: Any) -> None:
-    close_old_connections()  # so that a connection which the database dropped is replaced
+    close_old_connections()  # This replaces a connection that the database has dropped.
     _pulse(time.time() + LONGEST_TASK_SECONDS)
 
 
@@ -85,7 +60,7 @@ def _after_task(state: str, **kwargs: Any) -> None:
 
 
 def _pulse(healthy_at: float) -> None:
-    """Date the file that a container's health check looks at."""
+    """Date the file that a container's health check reads. A running task dates it ahead."""
     if path := os.environ.get("ACTIONVEC_PULSE"):
         with suppress(OSError):
             Path(path).touch()

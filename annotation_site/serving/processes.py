@@ -49,7 +49,7 @@ def roles() -> list[str]:
 
 
 def run(role: str, listen: Listen) -> None:
-    connections.close_all()  # none may cross a fork
+    connections.close_all()  # A connection must not be shared with a forked process.
     if role == "web":
         _serve_web(listen)
     elif role == "beat":

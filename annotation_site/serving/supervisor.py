@@ -48,7 +48,7 @@ def exit_with_parent() -> None:
     """In a supervised process, end when the supervisor does, even if it is killed outright."""
 
     def watch() -> None:
-        os.read(0, 1)  # returns when the supervisor's end of the pipe closes
+        os.read(0, 1)  # This returns when the supervisor's end of the pipe closes.
         os.killpg(0, signal.SIGKILL)
 
     if os.environ.pop(SUPERVISED, None):

@@ -116,7 +116,7 @@ def test_a_paid_study_finishes_through_every_fault_and_nobody_is_paid_twice(
     assert not {(tickets[token], False) for token in crowd.careless} & paid.keys()
 
     deployment.wait_until_healthy()
-    a_stalled_worker_gets_no_backlog(deployment)
+    the_proxy_passes_on_every_path_though_its_address_ends_in_a_slash(deployment)
     the_address_cap_sees_through_the_proxy(deployment)
     the_proxy_logs_no_path_when_the_site_is_down(deployment)
     logs = deployment.logs()
@@ -124,16 +124,9 @@ def test_a_paid_study_finishes_through_every_fault_and_nobody_is_paid_twice(
     assert not [word for word in [code, compose.PASSWORD, *crowd.tokens] if word in logs]
 
 
-def a_stalled_worker_gets_no_backlog(deployment):
-    redis = deployment.redis.client
-    deployment.containers["jobs"].stop()
-
-    def rounds():
-        return redis.info("commandstats")["cmdstat_lrange"]["calls"]
-
-    before = rounds()
-    wait_for(lambda: rounds() > before + 12)
-    assert 1 <= redis.llen("jobs") <= len(SCHEDULE["jobs"])
+def the_proxy_passes_on_every_path_though_its_address_ends_in_a_slash(deployment):
+    assert deployment.services["proxy"]["environment"]["ACTIONVEC_URL"].endswith("/")
+    assert 'name="password"' in httpx.get(f"{deployment.url}/login/", verify=deployment.trust).text
 
 
 def the_address_cap_sees_through_the_proxy(deployment):

@@ -5,63 +5,95 @@ import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 
 import httpx
+import pytest
 from celery import Celery
+from kombu import Connection
 
+from annotation_site.celery import EXPIRY
 from support import faults
 from support.crowd import OVERDEALT, Crowd, stored_ratings
 from support.factories import write_clips
 from support.servers import Site, wait_for
 
 
-def test_on_the_default_serve_no_fault_loses_a_rating_or_keeps_the_study_from_finishing(tmp_path):
-    site = Site(tmp_path / "home")
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    """The default server with a crowd at work. The tests take turns on it in any order."""
+    folder = tmp_path_factory.mktemp("faults")
+    site = Site(folder / "home")
     site.run("create_study", "s", "--no-extra-checks")
-    site.run("import_clips", "s", write_clips(tmp_path / "clips", 170))
+    site.run("import_clips", "s", write_clips(folder / "clips", 170))
     code = site.json("launch", "s", "link")["code"]
+    with (
+        Crowd(site, code) as crowd,
+        ThreadPoolExecutor() as pool,
+        # The log goes through a pipe, since a file would be on the full disk.
+        site.serving("--workers", 1, stderr=subprocess.PIPE) as server,
+    ):
+        log = []
+        pool.submit(log.extend, server.stderr)
+        yield SimpleNamespace(site=site, code=code, crowd=crowd, server=server, log=log)
 
-    with Crowd(site, code) as crowd, ThreadPoolExecutor() as pool:
-        # Through a pipe, since a log file would be on the full disk.
-        with site.serving("--workers", 1, stderr=subprocess.PIPE) as server:
-            log = pool.submit(server.stderr.read)
-            with crowd.at_work():
-                faults.processes(server, "web")[-1].kill()  # the worker under the web server
-            with crowd.at_work():
-                web = faults.processes(server, "web")[0]
-                web.kill()
-                faults.processes(server, "reviews")[0].kill()
-                # Until then its orphaned worker serves on, out of the next fault's reach.
-                wait_for(lambda: faults.processes(server, "web")[:1] not in ([], [web]))
-            with crowd.at_work(), faults.full_disk(server.pid):
-                faults.wait_until_refused(crowd)
 
-            with crowd.at_work():
-                before_backup = dict(crowd.acknowledged)
-                site.run("backup", tmp_path / "live.zip")
-            assert "Stop it first" in site.attempt("restore", tmp_path / "live.zip").stderr
+def nothing_is_lost(study):
+    return study.crowd.acknowledged.items() <= set(stored_ratings(study.site))
 
-            second_sweeper = site.start("serve", "--only", "reviews")
-            try:
-                crowd.finish_study()
-            finally:
-                second_sweeper.kill()
-                second_sweeper.wait()
-            wait_for(lambda: site.sql("SELECT revision FROM hits_agreement"))
-            assert httpx.get(f"{site.url}/healthz").is_success
-            assert (
-                faults.processes(server, "jobs")[0].nice()
-                > faults.processes(server, "web")[0].nice()
-            )
-            server.terminate()
-            assert "disk" in log.result()
-        crowd.audit()
-    assert not [secret for secret in [code, *crowd.tokens] if secret in log.result()]
 
+def test_killed_processes_are_replaced_and_lose_no_rating(study):
+    with study.crowd.at_work():
+        faults.processes(study.server, "web")[-1].kill()  # the worker under the web server
+    with study.crowd.at_work():
+        web = faults.processes(study.server, "web")[0]
+        web.kill()
+        faults.processes(study.server, "reviews")[0].kill()
+        # Until then its orphaned worker serves on, out of the next fault's reach.
+        wait_for(lambda: faults.processes(study.server, "web")[:1] not in ([], [web]))
+    assert nothing_is_lost(study)
+
+
+def test_a_full_disk_refuses_ratings_and_its_log_holds_no_token(study):
+    with study.crowd.at_work(), faults.full_disk(study.server.pid):
+        faults.wait_until_refused(study.crowd)
+    assert nothing_is_lost(study)
+    log = "".join(study.log)
+    assert "disk" in log
+    assert not [secret for secret in [study.code, *study.crowd.tokens] if secret in log]
+
+
+def test_a_backup_among_raters_is_whole_and_is_not_restored_under_them(study, tmp_path):
+    with study.crowd.at_work():
+        before = dict(study.crowd.acknowledged)
+        study.site.run("backup", tmp_path / "live.zip")
+    assert "Stop it first" in study.site.attempt("restore", tmp_path / "live.zip").stderr
     copy = Site(tmp_path / "copy")
     copy.run("restore", tmp_path / "live.zip")
-    assert before_backup.items() <= set(stored_ratings(copy)) <= crowd.acknowledged.items()
+    assert before.items() <= set(stored_ratings(copy)) <= study.crowd.acknowledged.items()
     assert copy.sql(OVERDEALT) == []
+
+
+def test_background_work_yields_the_cpu_to_raters(study):
+    def niceness(role):
+        return faults.processes(study.server, role)[0].nice()
+
+    wait_for(lambda: niceness("jobs") > niceness("web"), ignoring=[IndexError])
+
+
+def test_the_study_finishes_exactly_with_a_second_reviewer_running(study, tmp_path):
+    second = study.site.start("serve", "--only", "reviews")
+    try:
+        study.crowd.finish_study()
+    finally:
+        second.kill()
+        second.wait()
+    wait_for(lambda: study.site.sql("SELECT revision FROM hits_agreement"))
+    assert httpx.get(f"{study.site.url}/healthz").is_success
+    study.crowd.audit()
+    # Leave work for any test that comes later.
+    study.site.run("import_clips", "s", write_clips(tmp_path / "clips", 340))
 
 
 def test_a_worker_carries_on_after_redis_goes_down_in_the_middle_of_its_task(tmp_path, redis):
@@ -87,7 +119,22 @@ def test_a_worker_carries_on_after_redis_goes_down_in_the_middle_of_its_task(tmp
                 wait_for(lambda: not is_busy())
                 time.sleep(0.5)  # for it to try to acknowledge the message
         send("review_assignments")
-        wait_for(lambda: len(site.sql("SELECT task FROM hits_sweep")) == 2, 30)
+        wait_for(lambda: len(site.sql("SELECT task FROM hits_heartbeat")) == 2, 30)
     finally:
         worker.kill()
         worker.wait()
+
+
+def test_what_beat_sends_expires_so_that_a_stalled_worker_runs_no_backlog(tmp_path, redis):
+    pulse = tmp_path / "pulse"
+    site = Site(tmp_path / "home", REDIS_URL=redis.url, ACTIONVEC_PULSE=str(pulse))
+    beat = site.start("serve", "--only", "beat")
+    try:
+        with Connection(redis.url) as broker:
+            message = broker.SimpleQueue("jobs").get(timeout=60)
+        wait_for(pulse.exists)
+    finally:
+        beat.kill()
+        beat.wait()
+    expires = datetime.fromisoformat(message.headers["expires"])
+    assert expires <= datetime.now(UTC) + timedelta(seconds=EXPIRY)

@@ -4,8 +4,11 @@ import logging
 
 import pytest
 from django.core.exceptions import ImproperlyConfigured
+from django.core.files.base import ContentFile
 
 from annotation_site import environment, logs
+from annotation_site.storage import Bucket
+from support import servers
 
 
 def test_the_log_hides_tokens_passwords_and_keys_even_in_a_traceback(monkeypatch):
@@ -32,3 +35,18 @@ def test_a_bad_setting_is_named_and_not_repeated(read, name, value, monkeypatch,
     with pytest.raises(ImproperlyConfigured, match=name) as error:
         read(tmp_path)
     assert "hunter2" not in str(error.value)
+
+
+def test_a_bucket_that_is_not_amazons_is_sent_no_optional_checksum(monkeypatch, tmp_path):
+    sent = []
+    with servers.s3_bucket() as variables:
+        for name, value in variables.items():
+            monkeypatch.setenv(name, value)
+        bucket = Bucket(**environment.storage(tmp_path)["OPTIONS"])
+        events = bucket.connection.meta.client.meta.events
+        events.register("before-send", lambda request, **_: sent.append(request))
+        bucket.save("a.wav", ContentFile(b"sound"))
+        assert bucket.open("a.wav").read() == b"sound"
+    assert {"PUT", "GET"} <= {request.method for request in sent}
+    assert not [request for request in sent if "checksum" in str(request.headers).lower()]
+    assert Bucket(bucket_name="amazons").client_config.request_checksum_calculation is None
