@@ -83,7 +83,7 @@ def _problem(member: zipfile.ZipInfo, path: PurePosixPath) -> str:
         return "is a link, not a file"
     if member.flag_bits & _ENCRYPTED:
         return "is encrypted. Make the zip file without a password"
-    # The other methods are unpacked without a bound on memory.
+    # zipfile unpacks bzip2 and LZMA with no limit on the memory that they take.
     if member.compress_type not in {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}:
         return "is packed by an unsupported method. Make the zip file with Deflate"
     return ""

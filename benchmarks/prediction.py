@@ -1,18 +1,16 @@
 """Predicted and assisted vectors against the paper's raters, on ESC-50's folds."""
 
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from analysis.progress import silent
 from analysis.sec.dataset import Dataset, load_folder
 from analysis.sec.experiments.accuracy import paired_gain
+from analysis.sec.features.scaling import take
 from analysis.sec.prediction.assisted import Evidence, gather_evidence
 from analysis.sec.prediction.quality import Examples, correlations, gather_examples, quality
-from analysis.sec.space import take
 from benchmarks.sec_data import cpu_seconds, parser
 
 SHARES = (0.25, 0.5)
@@ -23,7 +21,7 @@ def mean_r(first: np.ndarray, second: np.ndarray) -> float:
 
 
 def predicted(dataset: Dataset, examples: Examples) -> None:
-    seconds, found = cpu_seconds(partial(examples.held_out, silent))
+    seconds, found = cpu_seconds(examples.held_out)
     vectors = examples.vectors
     scores = quality(dataset, pd.DataFrame(found.vectors, vectors.index, vectors.columns))
     print(pd.DataFrame(scores["actions"]).round(3).to_string(index=False))
@@ -33,7 +31,7 @@ def predicted(dataset: Dataset, examples: Examples) -> None:
         stated, real = np.sqrt([(found.uncertainty[clips] ** 2).mean(), errors[clips].mean()])
         print(f"a quarter of clips: uncertainty {stated:.2f}, actual error {real:.2f}")
     print(f"unfamiliar among held-out clips: {found.unfamiliar.mean():.1%}")
-    unlabelled = replace(examples, labels=np.full(len(vectors), "")).held_out(silent)
+    unlabelled = replace(examples, labels=np.full(len(vectors), "")).held_out()
     print(f"trained without classes: r {mean_r(unlabelled.vectors, vectors.to_numpy()):.4f}")
 
 
@@ -101,7 +99,7 @@ def main() -> None:
     arguments.add_argument("--encoder")
     options = arguments.parse_args()
     dataset = load_folder(options.data)
-    examples = gather_examples(dataset, options.encoder, options.cache, 0, silent)
+    examples = gather_examples(dataset, encoder=options.encoder, cache=options.cache)
     predicted(dataset, examples)
     new_classes(examples)
     assisted(dataset, options.encoder, options.cache)

@@ -2,19 +2,16 @@
 
 from collections.abc import Callable
 from functools import partial
-from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import torch
-from sklearn.svm import LinearSVC
 from threadpoolctl import threadpool_limits
-from torch import nn
 from transformers import AutoFeatureExtractor, AutoModel
 
 from analysis.audio import read_audio
-from analysis.sec.classifiers import dnn, find_classifier
+from analysis.sec.classifiers import find_classifier
 from analysis.sec.classifiers.split import Inputs, Split
 from analysis.sec.dataset import load_folder
 from analysis.sec.experiments.accuracy import benchmark
@@ -23,8 +20,8 @@ from analysis.sec.experiments.task import Task
 from analysis.sec.features.cache import embed_clips
 from analysis.sec.features.encoders import find_encoder
 from analysis.sec.folds import splits
-from analysis.sec.space import Scaling, unit_rows
 from benchmarks.sec_data import cpu_seconds, parser
+from support.plain_classifiers import plain_dnn, plain_svm
 
 WHISPER = "openai/whisper-small"
 OPENL3_WIDTH = 6144
@@ -51,37 +48,6 @@ def embedding(task: Task, clips: int = 20) -> None:
             seconds, _ = cpu_seconds(partial(embed_clips, recordings, encoder, Path(empty)))
         ours = seconds / len(recordings)
         print(f"ours {name}: {ours:.3f} s a clip", f"({plain / ours:.1f}x)" * (name == WHISPER))
-
-
-def plain_rows(split: Split) -> tuple[np.ndarray, np.ndarray]:
-    if not split.train.audio:
-        return unit_rows(split.train.vectors[0]), unit_rows(split.test.vectors[0])
-    scaling = Scaling.fit(split.train.blocks)
-    return scaling.unit_rows(split.train.blocks), scaling.unit_rows(split.test.blocks)
-
-
-def plain_svm(split: Split) -> np.ndarray:
-    train, test = plain_rows(split)
-    return LinearSVC().fit(train, split.labels).predict(test)
-
-
-def plain_dnn(split: Split) -> np.ndarray:
-    train, test = (torch.tensor(rows, dtype=torch.float32) for rows in plain_rows(split))
-    labels = torch.tensor(split.labels)
-    torch.manual_seed(split.seed)
-    layers = []
-    for inputs, units in pairwise([train.shape[1], *dnn.HIDDEN]):
-        layers += [nn.Linear(inputs, units), nn.BatchNorm1d(units), nn.Tanh(), nn.Dropout(0.5)]
-    network = nn.Sequential(*layers, nn.Linear(dnn.HIDDEN[-1], int(labels.max()) + 1))
-    for layer in network[::4]:
-        nn.init.xavier_uniform_(layer.weight)
-    optimizer = torch.optim.SGD(network.parameters(), dnn.LEARNING_RATE)
-    for _ in range(dnn.EPOCHS):
-        for batch in torch.randperm(len(train)).split(dnn.BATCH):
-            optimizer.zero_grad()
-            nn.functional.cross_entropy(network(train[batch]), labels[batch]).backward()
-            optimizer.step()
-    return network.eval()(test).argmax(dim=1).numpy()
 
 
 def table(task: Task) -> None:

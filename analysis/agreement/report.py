@@ -114,7 +114,7 @@ def _comparisons(crowd: pd.DataFrame, lab: pd.DataFrame, actions: Sequence[str])
 
 
 def _section(kappas: dict[str, float], pairs: Tables, raters_per_clip: int) -> dict[str, Any]:
-    """The figures for one set of items. Each stack of `pairs` has the resamples after the data."""
+    """The figures for one action or for all. In `pairs`, item 0 is the data; resamples follow."""
     crowd = pairs["crowd"]
     alpha = coefficients.interval_alpha(crowd)
     figures = {

@@ -56,7 +56,7 @@ def decode(opened: Opened) -> Iterator[Decoded]:
 
 
 def _open_plain_wav(opened: Opened, stack: ExitStack) -> Decoded | None:
-    """FFmpeg takes some 15 ms to rule out surround sound hidden in each 16-bit WAV."""
+    """libsndfile opens these at once, where FFmpeg spends 15 ms probing for a DTS stream."""
     if opened.peek(0, 4) != b"RIFF":
         return None
     try:
@@ -130,7 +130,7 @@ def _checked(sound: Decoded, name: str) -> Iterator[np.ndarray]:
 
 def _stated_seconds(container: InputContainer, stream: AudioStream) -> float:
     kind = container.format.name
-    # Without an encoder's header, which also sets the start, these are guessed from the bit rate.
+    # FFmpeg guesses these lengths from the bit rate. An MP3 with a start time states its own.
     if kind in {"aac", "ac3", "amr"} or (kind == "mp3" and not stream.start_time):
         return 0
     if stream.duration and stream.time_base:

@@ -10,11 +10,9 @@ import numpy as np
 import soxr
 
 from analysis.audio.decoding import Decoded, decode
-from analysis.audio.wav import FULL_SCALE, wav_bytes, wav_from_blocks
+from analysis.audio.wav import FULL_SCALE, wav_from_blocks
 from analysis.errors import InputError
 from analysis.files import AUDIO_SUFFIXES, MB, PathOrFile, display_name, is_hidden, open_file
-
-__all__ = ["Playable", "browser_copy", "find_audio", "read_audio", "stream_audio", "wav_bytes"]
 
 MAX_CLIP_MINUTES = 10
 MAX_CLIP_BYTES = 500 * MB

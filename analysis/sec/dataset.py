@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -44,9 +43,9 @@ class Dataset:
         return self.clips.set_index("filename")["category"].astype("string").fillna("")
 
     def clips_among(self, filenames: Iterable[str]) -> pd.DataFrame:
-        """These clips, each with a source: as given, or in its ESC-50 name, or its own audio.
+        """These clips, sorted so that results do not depend on the order of import.
 
-        They are sorted, so that results do not depend on the order of import.
+        A missing source is read from an ESC-50 name. Failing that, identical audio is one source.
         """
         clips = self.clips[self.clips["filename"].isin(filenames)].sort_values("filename")
         names = clips["filename"].astype("string")
@@ -67,11 +66,7 @@ class Dataset:
 def recording(path: Path) -> Recording:
     with open_file(path) as opened:
         digest = hashlib.sha256(opened.file.read()).hexdigest()
-    return Recording(digest, partial(_open, path))
-
-
-def _open(path: Path) -> BinaryIO:
-    return path.open("rb")
+    return Recording(digest, lambda: path.open("rb"))
 
 
 def load_folder(folder: Path) -> Dataset:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -20,10 +20,11 @@ from analysis.sec.features.cache import embed_window
 from analysis.sec.features.encoders import Encoder, find_encoder
 from analysis.sec.features.windows import windows
 from analysis.sec.prediction.model_file import About, read_model, rounded, write_model
-from analysis.sec.prediction.quality import gather_examples, quality
+from analysis.sec.prediction.quality import TrainingOptions, gather_examples, quality
 from analysis.sec.prediction.regression import Estimates, VectorModel
 
 MAX_STRETCH_WINDOWS = 6
+EXTRA_COLUMNS = ("uncertainty", "description", "unfamiliar")
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class Predictor:
     def predict(
         self, audio: Iterable[PathOrFile] | Mapping[str, PathOrFile], progress: Progress = silent
     ) -> pd.DataFrame:
-        """The columns `filename`, the actions, `uncertainty`, `description` and `unfamiliar`.
+        """The columns `filename`, the actions and, always last, the three `EXTRA_COLUMNS`.
 
         `audio` holds paths or open files. Give a mapping to choose their names.
         """
@@ -64,8 +65,8 @@ class Predictor:
             words = describe(vector, self.actions, self.model.top)
             rows.append([name, *vector.round(2), round(uncertainty, 2), words, unfamiliar])
             progress("Predicting", done, len(named))
-        columns = ["filename", *self.actions, "uncertainty", "description", "unfamiliar"]
-        return pd.DataFrame(rows, columns=columns)
+        extra = [_unused(name, self.actions) for name in EXTRA_COLUMNS]
+        return pd.DataFrame(rows, columns=["filename", *self.actions, *extra])
 
     def _estimate(self, file: PathOrFile) -> tuple[np.ndarray, float, bool]:
         """Raters say what produced "at least part" of a sound, so each action keeps its peak."""
@@ -79,13 +80,18 @@ class Predictor:
         remaining = windows(file, rate)
         while stretch := list(islice(remaining, self.about.stretch_windows)):
             blocks = [_mean_embedding(encoder, stretch, rate) for encoder in self._encoders]
-            if sum(block.size for block in blocks) != self.model.space.landmarks.shape[1]:
+            if sum(block.size for block in blocks) != self.model.basis.landmarks.shape[1]:
                 raise InputError("The model does not fit the encoder that it names.")
             yield self.model.predict(blocks)
 
     @cached_property
     def _encoders(self) -> list[Encoder]:
         return [find_encoder(name) for name in self.about.encoders]
+
+
+def _unused(column: str, actions: Sequence[str]) -> str:
+    """An action keeps its name, so a column of ours with the same name gains a prefix."""
+    return _unused(f"prediction_{column}", actions) if column in actions else column
 
 
 def _mean_embedding(encoder: Encoder, stretch: list[np.ndarray], rate: int) -> np.ndarray:
@@ -95,21 +101,11 @@ def _mean_embedding(encoder: Encoder, stretch: list[np.ndarray], rate: int) -> n
     return np.array(rows, np.float32).mean(axis=0)[None]
 
 
-def train_predictor(
-    dataset: Dataset,
-    *,
-    encoder: str | None = None,
-    cache: Path | None = None,
-    seed: int = 0,
-    progress: Progress = silent,
-) -> Predictor:
-    """Learn from every rated clip. The predictor's `quality` comes from cross-validation.
-
-    The default encoder is the pretrained one or, without PyTorch, `logmel`.
-    """
-    examples = gather_examples(dataset, encoder, cache, seed, progress)
+def train_predictor(dataset: Dataset, **options: Unpack[TrainingOptions]) -> Predictor:
+    """Learn from every rated clip. The predictor's `quality` comes from cross-validation."""
+    examples = gather_examples(dataset, **options)
     vectors = examples.vectors
-    predicted = pd.DataFrame(examples.held_out(progress).vectors, vectors.index, vectors.columns)
+    predicted = pd.DataFrame(examples.held_out().vectors, vectors.index, vectors.columns)
     about = About(
         list(dataset.actions),
         list(examples.encoders),

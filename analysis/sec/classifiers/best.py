@@ -1,19 +1,20 @@
 """Our classifier: a model for each kind of feature, and a calibrated sum of their scores.
 
-Side by side in one model, a few noisy ratings are lost among thousands of embedding values, or
-drown them. Scored apart, each counts for what it proved to be worth on held-out training folds.
+In a single model, 20 noisy ratings get either too little or too much weight beside thousands of
+embedding values. With a model each, their weights can be fitted on held-out training folds.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
+from analysis.sec.classifiers.ridge import best_for_classes, candidates, class_means, fuse, one_hot
 from analysis.sec.classifiers.split import Split
+from analysis.sec.features.nystrom import fit_basis
+from analysis.sec.features.scaling import Blocks
 from analysis.sec.folds import splits
-from analysis.sec.ridge import best_for_classes, candidates, class_means, fuse, one_hot
-from analysis.sec.space import Blocks, fit_space
 
-SHRINKAGE = 0.2
+SHRINKAGE = 0.2  # how far the covariance is pulled towards a multiple of the identity
 # Raters' noise grows with the score, and this power evens it out.
 POWER = 0.75
 
@@ -32,10 +33,10 @@ def best(split: Split) -> np.ndarray:
 
 
 def _ridge_scores(train: Blocks, test: Blocks, split: Split) -> Scores:
-    space = fit_space(train, split.seed)
-    options = list(candidates(space, one_hot(split.labels), split.folds))
+    basis = fit_basis(train, split.seed)
+    options = list(candidates(basis, one_hot(split.labels), split.folds))
     ridge, held_out = best_for_classes(options, split.labels)
-    return Scores(held_out, ridge.predict(space.similarity(test)))
+    return Scores(held_out, ridge.predict(basis.similarity(test)))
 
 
 def _discriminant_scores(train: np.ndarray, test: np.ndarray, split: Split) -> Scores:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from analysis.sec.space import Blocks, narrowed, take, unit_rows
+from analysis.sec.features.nystrom import project_to_span
+from analysis.sec.features.scaling import Blocks, take, unit_rows
 
 
 class Inputs(NamedTuple):
@@ -36,5 +37,5 @@ class Split:
         Action vectors share one scale and are used as they are. With audio, all is standardised.
         """
         if self.train.audio:
-            return narrowed(self.train.blocks, self.test.blocks, self.seed)
+            return project_to_span(self.train.blocks, self.test.blocks, self.seed)
         return unit_rows(np.hstack(self.train.vectors)), unit_rows(np.hstack(self.test.vectors))

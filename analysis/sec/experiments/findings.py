@@ -11,8 +11,9 @@ from sklearn.decomposition import PCA
 from analysis.sec.classifiers.split import Inputs
 from analysis.sec.experiments.accuracy import Benchmark, cross_validate
 from analysis.sec.experiments.task import Task
+from analysis.sec.features.nystrom import project_to_span
+from analysis.sec.features.scaling import take
 from analysis.sec.folds import splits
-from analysis.sec.space import narrowed, take
 
 CUT_WIDTHS = (512, 20)
 # A class scores high on an action from this share of the scale.
@@ -20,7 +21,7 @@ HIGH_SHARE = 0.25
 
 
 def findings(result: Benchmark) -> dict[str, Any]:
-    """Those that the benchmark's features allow. Embeddings are used only if it used them."""
+    """Every finding that can be had from the kinds of feature that the benchmark used."""
     task = result.task
     found: dict[str, Any] = {}
     embedded = result.uses("ae")
@@ -67,7 +68,7 @@ def _binary(result: Benchmark, sets: list[str]) -> list[dict[str, Any]]:
 
 
 def _cut_embeddings(result: Benchmark) -> list[dict[str, Any]]:
-    """Cut in two ways: to values drawn at random, and to the training clips' main components."""
+    """Accuracy with fewer embedding values: a random choice of them, or principal components."""
     task = result.task
     values = sum(block.shape[1] for block in task.ae)
     full = _baseline(result, "ae")
@@ -85,18 +86,13 @@ def _cut_embeddings(result: Benchmark) -> list[dict[str, Any]]:
         # Given as vectors, because standardising would blow up the minor components.
         main = [Inputs(vectors=[each[:, :width]]) for each in components]
         step = f"Embeddings cut to {width} values"
-        rows.append(
-            {
-                "values": width,
-                "random": _accuracy(task, random, step),
-                "components": _accuracy(task, main, step),
-            }
-        )
+        by_chance, by_components = (_accuracy(task, each, step) for each in (random, main))
+        rows.append({"values": width, "random": by_chance, "components": by_components})
     return rows
 
 
 def _components(task: Task, train: np.ndarray, test: np.ndarray) -> np.ndarray:
-    known, new = narrowed(take(task.ae, train), take(task.ae, test), task.seed)
+    known, new = project_to_span(take(task.ae, train), take(task.ae, test), task.seed)
     count = min(max(CUT_WIDTHS), *known.shape)
     analysis = PCA(count, svd_solver="covariance_eigh")
     rows = np.empty((len(task.labels), count))
@@ -105,7 +101,7 @@ def _components(task: Task, train: np.ndarray, test: np.ndarray) -> np.ndarray:
 
 
 def _without_classes(result: Benchmark, sets: list[str]) -> dict[str, Any] | None:
-    """Classes that share one action are hard to tell apart by actions: the paper's animals."""
+    """Accuracy without the classes that share one action, as the paper's animals share calling."""
     task = result.task
     actions = list(task.dataset.actions)
     profiles = pd.DataFrame(task.av, columns=actions).groupby(task.classes[task.labels]).mean()
@@ -134,12 +130,8 @@ def _contributions(result: Benchmark) -> list[dict[str, Any]]:
     if len(task.dataset.actions) < 2:
         return []
     full = _baseline(result, "av")
-    losses = {
-        action: full
-        - _accuracy(
-            task, task.in_every_fold(Inputs([np.delete(task.av, index, 1)])), f"Without {action}"
-        )
-        for index, action in enumerate(task.dataset.actions)
-    }
-    ranked = sorted(losses, key=losses.__getitem__, reverse=True)
-    return [{"action": action, "loss": losses[action]} for action in ranked]
+    rows: list[dict[str, Any]] = []
+    for index, action in enumerate(task.dataset.actions):
+        inputs = task.in_every_fold(Inputs([np.delete(task.av, index, 1)]))
+        rows.append({"action": action, "loss": full - _accuracy(task, inputs, f"Without {action}")})
+    return sorted(rows, key=lambda row: row["loss"], reverse=True)

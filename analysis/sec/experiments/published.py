@@ -1,10 +1,10 @@
 """The paper's results and data: Elizalde et al., WASPAA 2021 (arXiv 2104.12693)."""
 
 import shutil
-from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import httpx
 import pooch
 import soundfile
 
@@ -53,32 +53,19 @@ def fetch(cache: Path, progress: Progress = silent) -> Dataset:
     return load_published(ratings, esc50)
 
 
-@dataclass
-class _Bar:
-    """Progress in the shape that pooch reports to."""
-
-    step: str
-    progress: Progress
-    total: int = 0
-    done: int = 0
-
-    def update(self, count: int) -> None:
-        self.done += count
-        self.progress(self.step, self.done // MB, max(self.total, self.done, MB) // MB)
-
-    def reset(self) -> None:
-        self.done = 0
-
-    def close(self) -> None:
-        pass
-
-
 def _download(url: str, sha256: str | None, folder: Path, credit: str, progress: Progress) -> Path:
-    bar = _Bar(f"Downloading {credit}, in MB", progress)
-    downloader = pooch.HTTPDownloader(progressbar=bar, chunk_size=MB)
-    try:
-        return Path(pooch.retrieve(url, sha256, url.rsplit("/")[-1], folder, downloader=downloader))
-    except OSError as error:
+    def stream(url: str, draft: str, _: object) -> None:
+        request = httpx.stream("GET", url, follow_redirects=True, timeout=30)
+        with request as reply, Path(draft).open("wb") as file:
+            size = int(reply.raise_for_status().headers.get("Content-Length", 0))
+            for chunk in reply.iter_bytes(MB):
+                file.write(chunk)
+                done = file.tell() // MB
+                progress(f"Downloading {credit}, in MB", done, max(size // MB, done, 1))
+
+    try:  # pooch checks the draft's checksum, and only then gives it its name
+        return Path(pooch.retrieve(url, sha256, url.rsplit("/")[-1], folder, downloader=stream))
+    except (OSError, httpx.HTTPError) as error:
         raise InputError(
             f"{url} could not be downloaded ({type(error).__name__}). Try again, or give a folder "
             "that holds the data."
@@ -88,8 +75,7 @@ def _download(url: str, sha256: str | None, folder: Path, credit: str, progress:
 
 
 def _verify(esc50: Path, ratings: Path) -> None:
-    """The archive follows a branch and so has no fixed checksum. The ratings, which do, name
-    every clip and its class, and each name starts with its fold."""
+    """The archive has no fixed checksum, so check it against the ratings' names and classes."""
     columns = ["filename", "fold", "category"]
     rated = {tuple(line.split(",")[:2]) for line in ratings.read_text("utf-8").splitlines()[1:]}
     expected = {(name, int(name.split("-")[0]), category) for name, category in rated}

@@ -15,9 +15,9 @@ from analysis.sec.dataset import Dataset
 from analysis.sec.features.cache import embed_clips
 from analysis.sec.features.encoders import MEAN_LOGMEL, PRETRAINED, Encoder, find_encoders
 from analysis.sec.features.precomputed import read_embeddings
+from analysis.sec.features.scaling import Blocks, take
 from analysis.sec.folds import assign_folds, inner_folds, splits
 from analysis.sec.prediction.regression import fit_vectors
-from analysis.sec.space import Blocks, take
 
 FEATURES = ("av", "pav", "ae", "logmel")
 MAX_CLASSES = 1000
@@ -88,7 +88,7 @@ class Task:
     def ae(self) -> Blocks:
         if self.embeddings:
             return [read_embeddings(self.embeddings, self.filenames)]
-        self.dataset.recordings(self.filenames)  # missing audio is told before any download
+        self.dataset.recordings(self.filenames)  # reports missing audio before any download
         return [self._embedded(encoder) for encoder in self.encoders]
 
     @cached_property
@@ -99,7 +99,7 @@ class Task:
     def pav(self) -> list[np.ndarray]:
         """For each fold, vectors for all clips from a predictor that never saw that fold.
 
-        The training clips' vectors are held-out ones too, so that they are as rough as the test's.
+        The training clips' vectors are held out too, so that they err as much as the test clips'.
         """
         by_fold: list[np.ndarray] = []
         for train, test in splits(self.folds):

@@ -4,12 +4,12 @@ import hashlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
-from uuid import uuid4
 
 import numpy as np
 import platformdirs
 
 from analysis.errors import InputError
+from analysis.files import replacing
 from analysis.progress import Progress, silent
 from analysis.sec.dataset import Recording
 from analysis.sec.features.encoders import Encoder
@@ -46,7 +46,8 @@ def embed_clips(
             rows = np.load(path, allow_pickle=False)
         except (OSError, ValueError, EOFError):
             rows = _embed(filename, recording, encoder)
-            _store(path, rows)
+            with replacing(path) as file:
+                np.save(file, rows)
         if row == 0:
             values = np.empty((len(recordings), rows.shape[1]), np.float16)
         values[row] = rows.mean(axis=0, dtype=np.float32)
@@ -56,7 +57,7 @@ def embed_clips(
 
 
 def embed_window(encoder: Encoder, window: np.ndarray) -> np.ndarray:
-    """In half precision, which halves the memory that a large study needs."""
+    """The embedding in 16 bits, which halves the memory that a large study needs."""
     limit = np.finfo(np.float16).max
     return encoder.network.embed(window).clip(-limit, limit).astype(np.float16)
 
@@ -68,9 +69,3 @@ def _embed(filename: str, recording: Recording, encoder: Encoder) -> np.ndarray:
             return np.stack([embed_window(encoder, window) for window in windows(file, rate)])
     except (InputError, OSError) as error:
         raise InputError(f"The audio of {filename} cannot be read. {error}") from error
-
-
-def _store(path: Path, rows: np.ndarray) -> None:
-    draft = path.with_name(f"{uuid4().hex}.part.npy")
-    np.save(draft, rows)
-    draft.replace(path)

@@ -14,7 +14,7 @@ from analysis.tables.cells import unescape
 from analysis.tables.table import FILENAME_COLUMNS
 
 MAX_ARRAY_BYTES = 500 * MB
-# Left in a table, these would hand the classifier its answers.
+# These columns hold row numbers or labels, which would give the classifier its answers.
 NOT_FEATURES = {"", "unnamed: 0", "fold", "target", "category", "class", "label"}
 
 

@@ -55,7 +55,7 @@ def _pooled(states: torch.Tensor) -> list[torch.Tensor]:
 
 
 def _whisper(model: Any, extractor: Any) -> Embed:
-    """Statistics of the early layers; the later ones have given up everything but speech.
+    """Statistics of the early layers, because the later ones describe little besides speech.
 
     The stock call pads every clip to 30 s. Running the layers ourselves lets us cut the table of
     positions to the window instead.
@@ -107,7 +107,7 @@ def _dinov2(model: Any, extractor: None) -> Embed:
 
 
 def _picture(window: np.ndarray, patch: int) -> np.ndarray:
-    """A spectrogram of the sound, repeated to fill the window, in a photograph's range."""
+    """A spectrogram of the sound, looped to fill the window, scaled from -2 to 2 as images are."""
     sounding = np.flatnonzero(np.abs(window) > 0.012)
     if len(sounding):
         end = max(sounding[-1], sounding[0] + PICTURE_RATE // 4)

@@ -41,5 +41,5 @@ def windows(file: PathOrFile, rate: int) -> Iterator[np.ndarray]:
 
 
 def levelled(window: np.ndarray) -> np.ndarray:
-    """At full scale, so that a recording's gain does not change its embedding."""
+    """The window at full scale, so that a recording's gain does not change its embedding."""
     return window / max(float(np.abs(window).max()), SILENCE)

@@ -1,28 +1,26 @@
 """Assisted vectors: a clip's own ratings, blended with a prediction made without them."""
 
-from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Unpack
 
 import numpy as np
 import pandas as pd
 
-from analysis.progress import Progress, silent
 from analysis.sec.dataset import Dataset
-from analysis.sec.prediction.quality import gather_examples
+from analysis.sec.prediction.quality import TrainingOptions, gather_examples
 from analysis.sec.prediction.regression import Estimates
 
 # In the paper's ratings, 55% of the variance is disagreement between raters (1 - interval alpha).
-# That stands in while too few clips have a second rating to measure it.
+# That share is assumed until enough clips have a second rating to measure it.
 USUAL_NOISE_SHARE = 0.55
 ENOUGH_SECOND_RATINGS = 50
-# However good the model looks, people keep a say.
+# A prediction counts for at most this many ratings, so that people's ratings always matter.
 MAX_WORTH = 6
 
 
 class Evidence(NamedTuple):
     human: pd.DataFrame  # each clip's vector from its own ratings
     counts: np.ndarray  # the number of those ratings, as a column
-    model: Estimates  # out of fold
+    model: Estimates  # each made without the clip's own fold
     raters_per_clip: int
     noise: float | None  # the variance of a vector from one rating, if it could be measured
 
@@ -48,47 +46,22 @@ class Evidence(NamedTuple):
         return spread / (ratings * (ratings + 1))
 
 
-def gather_evidence(
-    dataset: Dataset,
-    *,
-    encoder: str | None = None,
-    cache: Path | None = None,
-    seed: int = 0,
-    progress: Progress = silent,
-) -> Evidence:
-    examples = gather_examples(dataset, encoder, cache, seed, progress)
+def gather_evidence(dataset: Dataset, **options: Unpack[TrainingOptions]) -> Evidence:
+    examples = gather_examples(dataset, **options)
     by_clip = dataset.ratings.groupby("filename", observed=True)[list(dataset.actions)]
-    counts = by_clip.size()[examples.vectors.index]
+    counts = by_clip.size()[examples.vectors.index].to_numpy()[:, None]
     noise = None
     if (counts > 1).sum() >= ENOUGH_SECOND_RATINGS:
         noise = float(by_clip.var().mean().mean()) * dataset.raters_per_clip**2
-    model = examples.held_out(progress)
-    return Evidence(
-        examples.vectors, counts.to_numpy()[:, None], model, dataset.raters_per_clip, noise
-    )
+    return Evidence(examples.vectors, counts, examples.held_out(), dataset.raters_per_clip, noise)
 
 
-def assisted_vectors(
-    dataset: Dataset,
-    *,
-    encoder: str | None = None,
-    cache: Path | None = None,
-    seed: int = 0,
-    progress: Progress = silent,
-) -> pd.DataFrame:
+def assisted_vectors(dataset: Dataset, **options: Unpack[TrainingOptions]) -> pd.DataFrame:
     """A vector for each clip with at least one rating, indexed by filename, on the usual scale."""
-    evidence = gather_evidence(dataset, encoder=encoder, cache=cache, seed=seed, progress=progress)
-    return evidence.blended().round(2)
+    return gather_evidence(dataset, **options).blended().round(2)
 
 
-def clips_to_rate(
-    dataset: Dataset,
-    *,
-    encoder: str | None = None,
-    cache: Path | None = None,
-    seed: int = 0,
-    progress: Progress = silent,
-) -> list[str]:
+def clips_to_rate(dataset: Dataset, **options: Unpack[TrainingOptions]) -> list[str]:
     """The rated clips' filenames, starting where one more rating would help most."""
-    evidence = gather_evidence(dataset, encoder=encoder, cache=cache, seed=seed, progress=progress)
-    return evidence.doubt().sort_values(ascending=False, kind="stable").index.tolist()
+    doubt = gather_evidence(dataset, **options).doubt()
+    return doubt.sort_values(ascending=False, kind="stable").index.tolist()

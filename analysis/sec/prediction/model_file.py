@@ -10,13 +10,15 @@ from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
 from analysis.errors import InputError
-from analysis.files import MB, PathOrFile, open_file
+from analysis.files import MB, PathOrFile, open_file, replacing
 from analysis.sec.features.cache import FEATURES_VERSION
 from analysis.sec.prediction.regression import VectorModel
 
 FORMAT = "actionvec-predictor"
 VERSION = f"1.{FEATURES_VERSION}"
 MAX_MODEL_BYTES = 1000 * MB
+# An array is stored under its path through the model's fields. The format spells two differently.
+STORED_NAMES = {"basis": "space", "gamma": "sharpness"}
 LANDMARKS = "model.space.landmarks"
 
 
@@ -28,22 +30,19 @@ class About(NamedTuple):
 
 
 def rounded(model: VectorModel) -> VectorModel:
-    """The model as it will be read back. Landmarks are most of the file, so they are halved."""
-    landmarks = model.space.landmarks.astype(np.float16).astype(np.float32)
-    return replace(model, space=replace(model.space, landmarks=landmarks))
+    """The model as it will be read back, with its landmarks (most of the file) in 16 bits."""
+    landmarks = model.basis.landmarks.astype(np.float16).astype(np.float32)
+    return replace(model, basis=replace(model.basis, landmarks=landmarks))
 
 
 def write_model(path: Path, model: VectorModel, about: About) -> None:
     arrays = _flatten(model, "model")
     arrays[LANDMARKS] = arrays[LANDMARKS].astype(np.float16)
     metadata = {"format": FORMAT, "version": VERSION, "about": json.dumps(about._asdict())}
-    # An earlier model at this path survives a failed write.
-    draft = path.with_name(f"{path.name}.part")
     try:
-        draft.write_bytes(save(arrays, metadata))
-        draft.replace(path)
+        with replacing(path) as file:
+            file.write(save(arrays, metadata))
     except OSError as error:
-        draft.unlink(missing_ok=True)
         raise InputError(f"{path} cannot be written: {error.strerror}.") from error
 
 
@@ -52,10 +51,9 @@ def read_model(file: PathOrFile) -> tuple[VectorModel, About]:
         content = opened.file.read()
     try:
         arrays = load(content)
-        # safetensors gives the metadata only of files on disk. Its header is sized JSON.
-        metadata = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])[
-            "__metadata__"
-        ]
+        # safetensors gives metadata only for files on disk. Its header is a length, then JSON.
+        header = content[8 : 8 + int.from_bytes(content[:8], "little")]
+        metadata = json.loads(header)["__metadata__"]
         if metadata["format"] == FORMAT and metadata["version"] != VERSION:
             raise InputError(
                 f"{opened.name} has the format version {metadata['version'][:20]}, and this "
@@ -72,7 +70,7 @@ def read_model(file: PathOrFile) -> tuple[VectorModel, About]:
 
 
 def _check(model: VectorModel, about: About) -> None:
-    trial = model.predict([model.space.scaling.mean[None]]).vectors
+    trial = model.predict([model.basis.scaling.mean[None]]).vectors
     if not (
         trial.shape == (1, len(about.actions))
         and np.isfinite(trial).all()
@@ -86,7 +84,7 @@ def _check(model: VectorModel, about: About) -> None:
 def _flatten(value: Any, name: str) -> dict[str, np.ndarray]:
     if not (is_dataclass(value) or isinstance(value, tuple)):
         return {name: np.array(value, order="C")}
-    parts = (_flatten(getattr(value, key), f"{name}.{key}") for key in get_type_hints(type(value)))
+    parts = (_flatten(getattr(value, key), _path(name, key)) for key in get_type_hints(type(value)))
     return {key: array for part in parts for key, array in part.items()}
 
 
@@ -94,6 +92,9 @@ def _build(kind: Any, arrays: dict[str, np.ndarray], name: str) -> Any:
     """Our own types say what is built; the file supplies only the numbers."""
     if kind in (np.ndarray, float):
         return arrays[name] if kind is np.ndarray else float(arrays[name])
-    return kind(
-        *(_build(part, arrays, f"{name}.{key}") for key, part in get_type_hints(kind).items())
-    )
+    fields = get_type_hints(kind).items()
+    return kind(*(_build(part, arrays, _path(name, key)) for key, part in fields))
+
+
+def _path(parent: str, field: str) -> str:
+    return f"{parent}.{STORED_NAMES.get(field, field)}"

@@ -3,23 +3,30 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
 import numpy as np
 import pandas as pd
 
 from analysis.errors import InputError
-from analysis.progress import Progress
+from analysis.progress import Progress, silent
 from analysis.protocol import MAX_SCORE
 from analysis.sec.dataset import Dataset
 from analysis.sec.features.cache import embed_clips
 from analysis.sec.features.encoders import available_encoder, find_encoders
+from analysis.sec.features.scaling import Blocks, take
 from analysis.sec.folds import inner_folds, splits, stratified_folds
 from analysis.sec.prediction.regression import Estimates, VectorModel, fit_vectors
-from analysis.sec.space import Blocks, take
 
 MIN_CLIPS = 10
-SMALLEST_CLASS = 3
+SMALLEST_CLASS = 3  # clips of rarer classes are treated as having no class
+
+
+class TrainingOptions(TypedDict, total=False):
+    encoder: str | None  # by default the pretrained one or, without PyTorch, `logmel`
+    cache: Path | None
+    seed: int
+    progress: Progress
 
 
 @dataclass(frozen=True)
@@ -34,13 +41,14 @@ class Examples:
     encoders: Sequence[str]
     most_windows: int
     seed: int
+    progress: Progress
 
     def fit(self, rows: np.ndarray) -> VectorModel:
         vectors, folds = self.vectors.to_numpy()[rows], inner_folds(self.folds[rows])
         blocks = take(self.blocks, rows)
         return fit_vectors(blocks, vectors, self.labels[rows], folds, self.top, self.seed)[0]
 
-    def held_out(self, progress: Progress) -> Estimates:
+    def held_out(self) -> Estimates:
         """Each clip's estimate by a model that saw no audio, rating or class of its fold."""
         count, folds = len(self.folds), len(np.unique(self.folds))
         found = Estimates(np.empty(self.vectors.shape), np.empty(count), np.empty(count, bool))
@@ -48,14 +56,13 @@ class Examples:
             estimates = self.fit(train).predict(take(self.blocks, test))
             for whole, part in zip(found, estimates, strict=True):
                 whole[test] = part
-            progress("Cross-validating the predictor", done, folds)
+            self.progress("Cross-validating the predictor", done, folds)
         return found
 
 
-def gather_examples(
-    dataset: Dataset, encoder: str | None, cache: Path | None, seed: int, progress: Progress
-) -> Examples:
+def gather_examples(dataset: Dataset, **options: Unpack[TrainingOptions]) -> Examples:
     """Every clip with at least one rating. Classes and folds are used if they are there."""
+    seed, progress = options.get("seed", 0), options.get("progress", silent)
     vectors = dataset.vectors(partial=True)
     clips = dataset.clips_among(vectors.index)
     if len(clips) < MIN_CLIPS:
@@ -69,8 +76,8 @@ def gather_examples(
         folds = clips["fold"].to_numpy(int)
     else:
         folds = stratified_folds(labels, clips["source"].to_numpy(str), seed)
-    encoders = find_encoders(encoder or available_encoder())
-    embedded = [embed_clips(recordings, each, cache, progress) for each in encoders]
+    encoders = find_encoders(options.get("encoder") or available_encoder())
+    embedded = [embed_clips(recordings, each, options.get("cache"), progress) for each in encoders]
     return Examples(
         vectors.loc[clips["filename"]],
         [each.values for each in embedded],
@@ -80,6 +87,7 @@ def gather_examples(
         [each.name for each in encoders],
         max(each.most_windows for each in embedded),
         seed,
+        progress,
     )
 
 

@@ -13,22 +13,16 @@ from scipy import optimize, special
 from scipy.spatial.distance import cdist
 
 from analysis.errors import InputError
+from analysis.sec.classifiers import ridge
+from analysis.sec.classifiers.ridge import Candidate, Ridge, class_means
+from analysis.sec.features.nystrom import NystromBasis, fit_basis
+from analysis.sec.features.scaling import Blocks
 from analysis.sec.folds import splits
-from analysis.sec.ridge import (
-    Candidate,
-    Ridge,
-    best_for_classes,
-    candidates,
-    class_means,
-    fuse,
-    one_hot,
-)
-from analysis.sec.space import Blocks, Space, TrainingSpace, fit_space
 
 BANDWIDTHS = (0.025, 0.05, 0.1, 0.2)
-# A clip is unfamiliar if it is odder, in any of the ways of `_oddness`, than these shares of the
-# held-out training clips. The last way is the best at noticing a new kind of sound.
-FAMILIAR_SHARES = (0.99, 0.99, 0.95)
+# A clip is unfamiliar if any of the three distances in `_oddness` is past its quantile among the
+# training clips. The third is the best at noticing a new kind of sound, so its limit is lowest.
+FAMILIAR_QUANTILES = (0.99, 0.99, 0.95)
 
 
 class Estimates(NamedTuple):
@@ -53,18 +47,18 @@ class Neighbours(NamedTuple):
 
 @dataclass(frozen=True)
 class VectorModel:
-    space: Space
+    basis: NystromBasis
     direct: Ridge
     neighbours: Neighbours
     classes: Ridge  # gives log-probabilities
     class_vectors: np.ndarray
-    blend: np.ndarray
-    error_weights: np.ndarray
+    blend: np.ndarray  # the weights of the direct estimate, the neighbours and the classes
+    error_weights: np.ndarray  # one for each of `_error_signs`
     top: float  # the highest value that a vector can hold
     oddness_limits: np.ndarray
 
     def predict(self, blocks: Blocks) -> Estimates:
-        similarity = self.space.similarity(blocks)
+        similarity = self.basis.similarity(blocks)
         direct = self.direct.predict(similarity).clip(0, self.top)
         nearby, variance = self.neighbours.average(direct)
         logits = self.classes.predict(similarity)
@@ -72,7 +66,7 @@ class VectorModel:
         vectors = (np.stack([direct, nearby, typical], axis=-1) @ self.blend).clip(0, self.top)
         nearest = similarity.max(axis=1)
         error = _error_signs(vectors, variance, nearest, self.top) @ self.error_weights
-        odd = _oddness(self.space, blocks, nearest, logits) > self.oddness_limits
+        odd = _oddness(self.basis, blocks, nearest, logits) > self.oddness_limits
         return Estimates(vectors, np.sqrt(error), odd.max(axis=1))
 
 
@@ -91,16 +85,16 @@ def fit_vectors(
     if len(np.unique(folds)) < 2:
         raise InputError("One fold holds nearly all clips, which leaves too few to learn from.")
     labels = np.unique(labels, return_inverse=True)[1]
-    members, width = one_hot(labels), vectors.shape[1]
-    space = fit_space(blocks, seed)
-    options = list(candidates(space, np.hstack([vectors, members]), folds))
+    members, width = ridge.one_hot(labels), vectors.shape[1]
+    basis = fit_basis(blocks, seed)
+    options = list(ridge.candidates(basis, np.hstack([vectors, members]), folds))
     direct = min(
         (option.columns(slice(width)) for option in options),
         key=lambda option: _error(option.held_out.clip(0, top), vectors),
     )
     estimates = direct.held_out.clip(0, top)
     neighbours, nearby, variance = min(
-        (_neighbours(estimates, vectors, space.chosen, folds, each) for each in BANDWIDTHS),
+        (_neighbours(estimates, vectors, basis.chosen, folds, each) for each in BANDWIDTHS),
         key=lambda option: _error(option[1], vectors),
     )
     classes = _calibrated([option.columns(slice(width, None)) for option in options], labels)
@@ -112,10 +106,11 @@ def fit_vectors(
     parts = np.stack([estimates, nearby, typical], axis=-1)
     blend = optimize.nnls(parts.reshape(-1, 3), vectors.ravel())[0]
     held_out = (parts @ blend).clip(0, top)
-    nearest = _nearest_in_other_folds(space, folds)
+    in_other_folds = folds[:, None] != folds[basis.chosen]
+    nearest = basis.training.max(axis=1, initial=-1, where=in_other_folds)
     errors = ((held_out - vectors) ** 2).mean(axis=1)
     model = VectorModel(
-        Space(space.scaling, space.landmarks),
+        NystromBasis(basis.scaling, basis.landmarks),
         direct.ridge,
         neighbours,
         classes.ridge,
@@ -123,7 +118,7 @@ def fit_vectors(
         blend,
         optimize.nnls(_error_signs(held_out, variance, nearest, top), errors)[0],
         top,
-        _limits(_oddness(space, blocks, nearest, classes.held_out)),
+        _limits(_oddness(basis, blocks, nearest, classes.held_out)),
     )
     return model, held_out
 
@@ -133,38 +128,32 @@ def _error(estimates: np.ndarray, vectors: np.ndarray) -> float:
 
 
 def _neighbours(
-    estimates: np.ndarray,
-    vectors: np.ndarray,
-    chosen: np.ndarray,
-    folds: np.ndarray,
-    bandwidth: float,
+    estimates: np.ndarray, vectors: np.ndarray, chosen: np.ndarray, folds: np.ndarray, width: float
 ) -> tuple[Neighbours, np.ndarray, np.ndarray]:
     mean, variance = np.empty(vectors.shape), np.empty(len(vectors))
     for others, inside in splits(folds):
         known = np.intersect1d(others, chosen)
-        neighbours = Neighbours(estimates[known], vectors[known], bandwidth)
+        neighbours = Neighbours(estimates[known], vectors[known], width)
         mean[inside], variance[inside] = neighbours.average(estimates[inside])
-    return Neighbours(estimates[chosen], vectors[chosen], bandwidth), mean, variance
+    return Neighbours(estimates[chosen], vectors[chosen], width), mean, variance
 
 
 def _calibrated(options: list[Candidate], labels: np.ndarray) -> Candidate:
-    (sharpness, weights, offset), held_out = best_for_classes(options, labels)
-    (factor,) = fuse([held_out], labels).weights
-    return Candidate(Ridge(sharpness, factor * weights, factor * offset), factor * held_out)
+    (gamma, weights, offset), held_out = ridge.best_for_classes(options, labels)
+    (factor,) = ridge.fuse([held_out], labels).weights
+    return Candidate(Ridge(gamma, factor * weights, factor * offset), factor * held_out)
 
 
-def _nearest_in_other_folds(space: TrainingSpace, folds: np.ndarray) -> np.ndarray:
-    return space.training.max(axis=1, initial=-1, where=folds[:, None] != folds[space.chosen])
-
-
-def _oddness(space: Space, blocks: Blocks, nearest: np.ndarray, logits: np.ndarray) -> np.ndarray:
+def _oddness(
+    basis: NystromBasis, blocks: Blocks, nearest: np.ndarray, logits: np.ndarray
+) -> np.ndarray:
     """How far each clip is from the training clips' mean, the nearest one, and any class."""
-    distances = [np.linalg.norm(rows, axis=1) for rows in space.scaling.apply(blocks)]
+    distances = [np.linalg.norm(rows, axis=1) for rows in basis.scaling.apply(blocks)]
     return np.column_stack([np.concatenate(distances), -nearest, -logits.max(axis=1)])
 
 
 def _limits(oddness: np.ndarray) -> np.ndarray:
-    limits = np.quantile(oddness, FAMILIAR_SHARES, axis=0).diagonal().copy()
+    limits = np.quantile(oddness, FAMILIAR_QUANTILES, axis=0).diagonal().copy()
     # The scaling was fitted on these very clips, so new ones lie a little further out.
     limits[0] *= 1 + 5 / len(oddness)
     return limits

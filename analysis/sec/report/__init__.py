@@ -1,8 +1,9 @@
 """A benchmark as one self-contained HTML page, with its numbers as CSV and JSON."""
 
 import json
-from collections.abc import Iterable
+from contextlib import ExitStack
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 
 import jinja2
@@ -10,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import InputError
+from analysis.files import replacing
 from analysis.sec.experiments.accuracy import Benchmark
 from analysis.sec.experiments.findings import findings
 from analysis.sec.explain import class_profiles, cluster_map, confused_pairs
@@ -27,13 +29,7 @@ def label(name: str) -> str:
 
 def prepare_folder(folder: Path) -> None:
     """Call this before a long run, to learn at once that its report could not be written."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        (folder / PAGE).open("a").close()
-        if not (folder / PAGE).stat().st_size:
-            (folder / PAGE).unlink()
-    except OSError as error:
-        raise InputError(f"The report cannot be written to {folder}: {error.strerror}.") from error
+    _write(folder, {})
 
 
 def write_report(
@@ -50,9 +46,8 @@ def write_report(
         row["paper"] = known.get(row["classifier"])
     result.task.progress("Drawing the report", 0, 1)
     summary["confusions"], pictures = _explain(result, summary)
-    (folder / PAGE).write_text(_page(summary, pictures), "utf-8")
-    (folder / "results.json").write_text(json.dumps(summary, indent=2), "utf-8")
-    _write_tables(result, summary["results"], folder)
+    texts = {PAGE: _page(summary, pictures), "results.json": json.dumps(summary, indent=2)}
+    _write(folder, texts | _tables(result, summary["results"]))
     result.task.progress("Drawing the report", 1, 1)
     return summary
 
@@ -91,28 +86,36 @@ def _page(summary: dict[str, Any], pictures: dict[str, str]) -> str:
     )
     environment.filters |= {
         "label": label,
-        "unpinned": lambda name: name.rsplit("@", 1)[0],
+        "unpinned": lambda names: " + ".join(each.rsplit("@", 1)[0] for each in names.split("+")),
         "percent": lambda share: f"{100 * share:.2f}",
         "points": lambda share: f"{100 * share:+.2f}".replace("-", "\N{MINUS SIGN}"),
     }
     return environment.get_template(PAGE).render(summary, pictures=pictures)
 
 
-def _write_tables(result: Benchmark, results: list[dict[str, Any]], folder: Path) -> None:
+def _tables(result: Benchmark, results: list[dict[str, Any]]) -> dict[str, str]:
     task = result.task
     columns = [column for column in results[0] if column != "fold_accuracies"]
-    _write(
-        folder / "results.csv",
+    accuracies = write_csv(
         [*columns, *(f"fold_{fold}" for fold in np.unique(task.folds))],
         ([*map(row.get, columns), *row["fold_accuracies"]] for row in results),
     )
     classes = [task.classes[each].tolist() for each in (task.labels, *result.predictions.values())]
-    _write(
-        folder / "predictions.csv",
+    predictions = write_csv(
         ["filename", "fold", "category", *map(" ".join, result.predictions)],
         zip(task.filenames, task.folds.tolist(), *classes, strict=True),
     )
+    return {"results.csv": "".join(accuracies), "predictions.csv": "".join(predictions)}
 
 
-def _write(path: Path, header: list[str], rows: Iterable[Iterable[object]]) -> None:
-    path.write_text("".join(write_csv(header, rows)), "utf-8", newline="")
+def _write(folder: Path, texts: dict[str, str]) -> None:
+    """All are written before any is renamed, so a full disk leaves an earlier report whole."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with TemporaryFile(dir=folder), ExitStack() as stack:
+            for name, text in texts.items():
+                file = stack.enter_context(replacing(folder / name))
+                file.write(text.encode())
+                file.flush()
+    except OSError as error:
+        raise InputError(f"The report cannot be written to {folder}: {error.strerror}.") from error

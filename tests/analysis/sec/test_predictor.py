@@ -8,12 +8,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import soxr
-from safetensors.numpy import save
+from safetensors.numpy import load_file, save
 
 from analysis.errors import InputError
 from analysis.sec.prediction import model_file
-from analysis.sec.prediction.assisted import assisted_vectors, clips_to_rate, gather_evidence
-from analysis.sec.prediction.quality import correlations
 from analysis.sec.predictor import load_predictor, train_predictor
 from support.needs import ROOT
 from tests.analysis.sec.sounds import ACTIONS, CLASSES, RATE, sound, study, wav
@@ -109,31 +107,45 @@ def test_too_few_rated_clips_are_refused():
         train_predictor(replace(study(), ratings=study().ratings[:9]))
 
 
-def test_one_assisted_rating_foretells_other_raters_better_than_the_rating_alone(cache):
+@pytest.mark.parametrize(
+    ("actions", "extra"),
+    [
+        (
+            ["uncertainty", "description", "unfamiliar"],
+            ["prediction_uncertainty", "prediction_description", "prediction_unfamiliar"],
+        ),
+        (
+            ["prediction_uncertainty", "tapping", "uncertainty"],
+            ["prediction_prediction_uncertainty", "description", "unfamiliar"],
+        ),
+    ],
+)
+def test_actions_named_like_the_extra_columns_keep_their_names(
+    predictor, cache, tmp_path, actions, extra
+):
     dataset = study(per_class=40)
-    first = dataset.ratings["rater"] == "simulated-0"
-    bought = replace(dataset, ratings=dataset.ratings[first])
-    others = replace(dataset, ratings=dataset.ratings[~first]).vectors(partial=True).to_numpy()
-    plain = bought.vectors(partial=True)
-    assisted = assisted_vectors(bought, encoder="logmel", cache=cache)
-    assert assisted.index.equals(plain.index)
-    assert assisted.mean().to_numpy() == pytest.approx(plain.mean().to_numpy(), abs=0.3)
-    assert (
-        correlations(assisted.to_numpy(), others) > correlations(plain.to_numpy(), others)
-    ).all()
+    ratings = dataset.ratings.set_axis(["filename", "rater", *actions], axis=1)
+    renamed = replace(dataset, actions=actions, ratings=ratings)
+    train_predictor(renamed, encoder="logmel", cache=cache).save(tmp_path / "model")
+    clips = [wav(sound("bell", 999))]
+    found, usual = load_predictor(tmp_path / "model").predict(clips), predictor.predict(clips)
+    assert list(found) == ["filename", *actions, *extra]
+    assert found.iloc[0, :5].tolist() == usual.iloc[0, :5].tolist()
+    assert found.iloc[0, 5].startswith(actions[0])
 
 
-def test_a_model_that_hears_nothing_useful_gets_little_say(cache):
-    dataset = study(per_class=40)
-    shuffled = np.random.default_rng(0).permutation(list(dataset.audio))
-    deaf = replace(dataset, audio=dict(zip(shuffled, dataset.audio.values(), strict=True)))
-    assert gather_evidence(deaf, encoder="logmel", cache=cache).worth() < 0.5
-    assert gather_evidence(dataset, encoder="logmel", cache=cache).worth() > 3
+def test_the_file_keeps_the_array_names_of_format_1_1(predictor, tmp_path):
+    predictor.save(tmp_path / "model")
+    ridges = ("sharpness", "weights", "offset")
+    names = {f"{ridge}.{part}" for ridge in ("direct", "classes") for part in ridges}
+    names |= {"space.landmarks", "space.scaling.mean", "space.scaling.scale", "top", "blend"}
+    names |= {"neighbours.estimates", "neighbours.vectors", "neighbours.bandwidth"}
+    names |= {"class_vectors", "error_weights", "oddness_limits"}
+    assert set(load_file(tmp_path / "model")) == {f"model.{name}" for name in names}
 
 
-def test_the_next_rating_goes_to_a_clip_whose_rater_and_model_disagree(cache):
-    ratings = study(raters=1).ratings.copy()
-    ratings.loc[ratings["filename"] == "clip009.wav", list(ACTIONS)] = [0, 4, 4]  # it is a bell
-    order = clips_to_rate(replace(study(raters=1), ratings=ratings), encoder="logmel", cache=cache)
-    assert order[0] == "clip009.wav"
-    assert len(order) == 30
+def test_a_full_disk_leaves_the_earlier_model(predictor, tmp_path, file_size_limit):
+    (tmp_path / "model").write_bytes(b"earlier")
+    with file_size_limit(1000), pytest.raises(InputError, match="cannot be written"):
+        predictor.save(tmp_path / "model")
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"earlier"]

@@ -49,7 +49,8 @@ def test_trials_are_repeatable_and_their_size_gives_nothing_away():
 
 
 @pytest.mark.parametrize(
-    ("module", "heavy"), [("huggins", {"av", "pandas", "scipy"}), ("tables", {"numpy", "pandas"})]
+    ("module", "heavy"),
+    [("audio.huggins", {"av", "pandas", "scipy"}), ("tables", {"numpy", "pandas"})],
 )
 def test_light_modules_load_no_heavy_library(module, heavy):
     code = f"import sys, analysis.{module}; print(*sys.modules)"

@@ -10,7 +10,8 @@ import soundfile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from analysis.audio import browser_copy, find_audio, read_audio, reading, stream_audio, wav_bytes
+from analysis.audio import browser_copy, find_audio, read_audio, reading, stream_audio
+from analysis.audio.wav import wav_bytes
 from analysis.errors import InputError
 from support.needs import ESC50_AUDIO, real_data
 

@@ -61,6 +61,14 @@ def test_a_report_needs_no_ratings(tmp_path, cache):
     assert "Confusions" in (tmp_path / "report.html").read_text("utf-8")
 
 
+def test_a_full_disk_leaves_the_earlier_report(folder, cache, file_size_limit):
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    result = benchmark(study(), features=["logmel"], cache=cache)
+    with file_size_limit(10_000), pytest.raises(InputError, match="cannot be written"):
+        write_report(result, folder)
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
 def test_a_file_in_the_place_of_the_folder_is_refused(folder):
     with pytest.raises(InputError, match="cannot be written"):
         write_report(benchmark(study(), features=["av"]), folder / "results.csv")

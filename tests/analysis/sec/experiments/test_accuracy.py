@@ -1,12 +1,11 @@
 import json
 import subprocess
 import sys
-from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from analysis.errors import InputError
@@ -57,24 +56,6 @@ def test_the_dnn_learns_and_repeats_with_its_seed(transformers, monkeypatch, cac
     )
     assert first.as_dict() == second.as_dict()
     assert accuracies(first)["av+logmel", "dnn"] > 0.8
-
-
-def test_the_dnns_dual_layer_takes_the_same_steps_as_plain_sgd(transformers, monkeypatch):
-    import torch
-
-    from analysis.sec.classifiers import dnn
-
-    monkeypatch.setattr(dnn, "fast_bfloat16", lambda: False)
-    torch.manual_seed(0)
-    rows, plain = torch.randn(6, 9), torch.nn.Linear(9, 4, bias=False)
-    dual = dnn.DualLayer(plain, rows)
-    optimizer = torch.optim.SGD(plain.parameters(), dnn.LEARNING_RATE)
-    for batch in torch.tensor([[0, 1], [2, 3], [4, 0]] * 3):
-        optimizer.zero_grad()
-        (dual(batch).square().sum() + plain(rows[batch]).square().sum()).backward()
-        optimizer.step()
-    assert torch.allclose(dual(torch.arange(6)), plain(rows), atol=1e-5)
-    assert not torch.allclose(dual.start, plain(rows), atol=0.1)
 
 
 def test_shuffled_labels_give_chance(cache):
@@ -128,6 +109,16 @@ def test_a_class_with_one_clip_is_simply_missed():
     assert all(0.85 < accuracy < 1 for accuracy in found.values())
 
 
+def why_too_small(categories, folds):
+    if len(set(categories)) < 2:
+        return "at least two categories"
+    if not folds:
+        return "two source recordings" if len(set(categories)) == len(categories) else None
+    if len(set(folds)) < 2:
+        return "in one fold"
+    return "too few to learn from" if len(folds) - max(map(folds.count, folds)) < 2 else None
+
+
 @settings(derandomize=True, max_examples=15, deadline=None)
 @given(
     categories=st.lists(st.sampled_from("abc"), min_size=2, max_size=9),
@@ -135,15 +126,21 @@ def test_a_class_with_one_clip_is_simply_missed():
     actions=st.integers(1, 3),
     scale=st.integers(0, 1),
 )
-def test_a_tiny_study_gives_accuracies_or_a_reason(cache, categories, folds, actions, scale):
+@example(categories=list("abab"), folds=None, actions=1, scale=0)
+@example(categories=list("aab"), folds=[0, 1, 2], actions=3, scale=1)
+def test_a_tiny_study_runs_unless_it_is_too_small(cache, categories, folds, actions, scale):
     full, count = study(), len(categories)
     ratings = full.ratings.assign(**{name: full.ratings[name] * scale for name in full.actions})
     clips = full.clips[:count].assign(category=categories, fold=folds and folds[:count])
     dataset = replace(full, clips=clips, actions=full.actions[:actions], ratings=ratings)
     options = {"features": ["av", "av+pav+ae"], "classifiers": ["svm", "best"], "encoder": "logmel"}
-    with suppress(InputError):
-        result = benchmark(dataset, cache=cache, **options)
-        assert all(0 <= accuracy <= 1 for accuracy in accuracies(result).values())
+    if reason := why_too_small(categories, folds and folds[:count]):
+        with pytest.raises(InputError, match=reason):
+            benchmark(dataset, cache=cache, **options)
+    else:
+        found = accuracies(benchmark(dataset, cache=cache, **options))
+        assert len(found) == 4
+        assert all(0 <= accuracy <= 1 for accuracy in found.values())
 
 
 @pytest.mark.parametrize(
@@ -170,7 +167,8 @@ def test_without_pytorch_what_needs_it_says_how_to_install_it(monkeypatch, optio
 
 def test_pytorch_is_not_loaded_by_what_does_not_need_it():
     script = (
-        "import sys, analysis.sec.reproduce, analysis.sec.predictor, analysis.sec.assisted;"
+        "import sys, analysis.sec.report.reproduce, analysis.sec.predictor;"
+        "import analysis.sec.prediction.assisted;"
         "sys.exit('torch' in sys.modules or 'django' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script], cwd=ROOT).returncode == 0

@@ -6,19 +6,21 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg, optimize, special
 
-from analysis.sec.space import TrainingSpace, cholesky, coordinates
+from analysis.sec.features.nystrom import FittedBasis
+from analysis.sec.folds import splits
 
-SHARPNESSES = (0.25, 2.0)
+# The kernel is exp(gamma * (cosine - 1)), so a higher gamma listens to nearer clips only.
+GAMMAS = (0.25, 2.0)
 PENALTIES = (0.005, 0.07, 1.0)
 
 
 class Ridge(NamedTuple):
-    sharpness: float
+    gamma: float
     weights: np.ndarray  # landmarks x targets
     offset: np.ndarray
 
     def predict(self, similarity: np.ndarray) -> np.ndarray:
-        return _kernel(similarity, self.sharpness) @ self.weights + self.offset
+        return _kernel(similarity, self.gamma) @ self.weights + self.offset
 
 
 class Candidate(NamedTuple):
@@ -26,39 +28,31 @@ class Candidate(NamedTuple):
     held_out: np.ndarray  # each training clip's prediction by a model fitted without its fold
 
     def columns(self, part: slice) -> "Candidate":
-        sharpness, weights, offset = self.ridge
-        return Candidate(Ridge(sharpness, weights[:, part], offset[part]), self.held_out[:, part])
+        gamma, weights, offset = self.ridge
+        return Candidate(Ridge(gamma, weights[:, part], offset[part]), self.held_out[:, part])
 
 
-def candidates(space: TrainingSpace, targets: np.ndarray, folds: np.ndarray) -> Iterator[Candidate]:
-    """One model for each setting."""
-    for sharpness in SHARPNESSES:
-        yield from _candidates_at(sharpness, space, targets, folds)
-
-
-def _candidates_at(
-    sharpness: float, space: TrainingSpace, targets: np.ndarray, folds: np.ndarray
-) -> Iterator[Candidate]:
+def candidates(basis: FittedBasis, targets: np.ndarray, folds: np.ndarray) -> Iterator[Candidate]:
+    """One model for each gamma and penalty."""
     offset = targets.mean(axis=0)
     centred = targets - offset
-    factor = cholesky(_kernel(space.training[space.chosen], sharpness))
-    exact = len(factor) == len(targets)
-    rows = factor if exact else coordinates(factor, _kernel(space.training, sharpness))
-    gram, moments = rows.T @ rows, rows.T @ centred
-    held_out = np.empty((len(PENALTIES), *targets.shape))
-    for fold in np.unique(folds):
-        inside = folds == fold
-        part = rows[inside]
-        others = _solutions(gram - part.T @ part, moments - part.T @ centred[inside])
-        held_out[:, inside] = [part @ solution + offset for solution in others]
-    for solution, predicted in zip(_solutions(gram, moments), held_out, strict=True):
-        weights = linalg.solve_triangular(factor, solution, lower=True, trans="T")
-        yield Candidate(Ridge(sharpness, weights, offset), predicted)
+    for gamma in GAMMAS:
+        factor, rows = basis.factorise(_kernel(basis.training, gamma))
+        gram, moments = rows.T @ rows, rows.T @ centred
+        held_out = np.empty((len(PENALTIES), *targets.shape))
+        for _, inside in splits(folds):
+            part = rows[inside]  # subtracting a fold's sums is cheaper than adding up the rest
+            others = _solutions(gram - part.T @ part, moments - part.T @ centred[inside])
+            held_out[:, inside] = [part @ solution + offset for solution in others]
+        del rows, part  # or they would double the peak memory during the next gamma
+        for solution, predicted in zip(_solutions(gram, moments), held_out, strict=True):
+            weights = linalg.solve_triangular(factor, solution, lower=True, trans="T")
+            yield Candidate(Ridge(gamma, weights, offset), predicted)
 
 
-def _kernel(similarity: np.ndarray, sharpness: float) -> np.ndarray:
+def _kernel(similarity: np.ndarray, gamma: float) -> np.ndarray:
     kernel = np.subtract(similarity, 1, dtype=float)
-    kernel *= sharpness
+    kernel *= gamma
     return np.exp(kernel, out=kernel)
 
 
@@ -81,7 +75,7 @@ def fuse(scores: Sequence[np.ndarray], labels: np.ndarray) -> Fusion:
     spread = np.maximum(stacked.std(axis=1).mean(axis=0), 1e-9)
     stacked = stacked / spread
     right = stacked[np.arange(len(labels)), labels].mean(axis=0)
-    # Keeps the weights finite and positive when a small study is separated perfectly.
+    # This penalty keeps the weights finite when a small study is separated perfectly.
     prior = 0.1 / len(labels)
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
@@ -105,6 +99,6 @@ def one_hot(labels: np.ndarray) -> np.ndarray:
 
 
 def class_means(values: np.ndarray, members: np.ndarray) -> np.ndarray:
-    """Given one-hot `members`. A class without any gets the mean of all rows."""
+    """Each class's mean row, from one-hot `members`. An empty class gets the mean of all rows."""
     counts = members.sum(axis=0)[:, None]
     return np.where(counts > 0, members.T @ values / np.maximum(counts, 1), values.mean(axis=0))
