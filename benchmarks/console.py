@@ -36,19 +36,21 @@ RUNS = 7
 def build(name: str, clips: int, folder: Path) -> "Study":
     from django.db.models import F
 
-    from hits.models import Job
-    from hits.workflows.collecting import dealing
     from hits.workflows.results import agreement, search
     from hits.workflows.screening import review
-    from hits.workflows.studies import importing, setup
+    from hits.workflows.studies import setup, slots
+    from support.factories import (
+        import_clips,
+        import_ratings,
+    )
 
     metadata, ratings = write_tables(folder, clips, clips)
-    study = setup.create_study(name, extra_checks=False)
-    importing.import_clips(study, None, metadata)
+    study = setup.create_study(None, name, extra_checks=False).study
+    import_clips(study, None, metadata)
     study.clips.update(digest="0" * 64, duration_ms=5000)
-    importing.import_ratings(study, ratings)
+    import_ratings(study, ratings)
     pd.read_csv(ratings, nrows=LAB_CLIPS).assign(rater="lab").to_csv(ratings, index=False)
-    importing.import_ratings(study, ratings, lab=True)
+    import_ratings(study, ratings, lab=True)
     add_payments(study)
 
     review.review_study(study)
@@ -56,13 +58,13 @@ def build(name: str, clips: int, folder: Path) -> "Study":
     unlucky.update(excluded=True, decided=True, rule="researcher", reason="Simulated.")
     for rater in unlucky.iterator():
         study.audit_entries.create(rater=rater, verb="excluded", note=rater.reason)
-    dealing.recount(study.clips.all())
+    slots.recount(study.clips.all())
     agreement.measure(study)
     search.build_index(study)
-    study.jobs.create(kind=Job.Kind.MAP, revision=study.revision)
+    study.jobs.create(kind="map", slow=True, revision=study.revision)
     from hits.workflows.jobs import runner
 
-    runner.run_next([Job.Kind.MAP])
+    runner.run_next(slow=True)
     return study
 
 
@@ -179,18 +181,18 @@ def measure(site: Site, clips: int) -> None:
 
 def measure_background(study: "Study") -> None:
     """The index's time is also what a page would take that searched the ratings themselves."""
-    from hits.workflows.results import formats, search
+    from hits.workflows.results import search, writers
 
     started = time.process_time()
     search.build_index(study)
     print(f"Indexing the vectors: {time.process_time() - started:.1f} s of CPU")
-    for table, format in product(("vectors", "ratings"), formats.FORMATS):
+    for table, format in product(("vectors", "ratings"), writers.FORMATS):
         options = {"table": table, "format": format, "unscreened": False, "partial": False}
         job = study.jobs.create(kind="download", options=options, revision=study.revision)
         started = time.process_time()
         from hits.workflows.jobs import runner
 
-        runner.run_next([job.kind])
+        runner.run_next(slow=job.slow)
         job.refresh_from_db()
         print(f"{job.files[0]}: {time.process_time() - started:.1f} s of CPU")
 

@@ -16,7 +16,6 @@ from typing import Any
 import django
 import httpx
 
-from analysis.tables import write_csv
 from benchmarks.commands import measure
 from benchmarks.studies import write_tables
 from benchmarks.turkle import Turkle
@@ -43,23 +42,27 @@ def by_command(site: Site, study: str, metadata: Path, ratings: Path) -> None:
 
 
 def by_python(name: str, metadata: Path, ratings: Path) -> None:
-    from hits.workflows.results import agreement, exports
+    from hits.workflows.results import agreement, exports, writers
     from hits.workflows.screening import review
-    from hits.workflows.studies import importing, setup
+    from hits.workflows.studies import setup
+    from support.factories import (
+        import_clips,
+        import_ratings,
+    )
 
-    study = setup.create_study(name)
+    study = setup.create_study(None, name).study
     with timed("Python: import clips"):
-        importing.import_clips(study, None, metadata)
+        import_clips(study, None, metadata)
     with timed("Python: import ratings"):
-        importing.import_ratings(study, ratings)
+        import_ratings(study, ratings)
     with timed("Python: review"):
         review.review_study(study)
     with timed("Python: agreement"):
         agreement.report(study)
-    for export in (exports.vectors, exports.ratings):
-        with timed(f"Python: export {export.__name__}"):
-            table = export(study)
-            deque(write_csv(table.header, table.rows), maxlen=0)
+    for table in ("vectors", "ratings"):
+        with timed(f"Python: export {table}"):
+            content = exports.export(study, exports.Export(table=table))
+            deque(writers.as_text(content, "csv"), maxlen=0)
 
 
 def by_api(site: Site, study: str, metadata: Path, ratings: Path) -> None:

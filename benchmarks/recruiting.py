@@ -33,9 +33,12 @@ def whole_study(study: "Study", platform: str, killing: bool) -> None:
     from hits.models import Bonus, Payment, Rating
     from hits.platforms.interface import PlatformError
     from hits.platforms.sandbox.server import random_faults
-    from hits.workflows.recruiting import bonuses, sweeps
+    from hits.workflows.recruiting import sweeps
     from hits.workflows.simulation import rehearsals
     from hits.workflows.simulation.crowd import Crowd
+    from support.factories import (
+        give_bonus,
+    )
 
     kills = Counter[bool]()
 
@@ -48,7 +51,7 @@ def whole_study(study: "Study", platform: str, killing: bool) -> None:
                 paid = self.offer.payments.filter(state=Payment.State.PAID, bonuses=None)
                 for payment in paid[:3]:
                     with suppress(PlatformError):
-                        bonuses.grant(payment, 50, "Thank you.")
+                        give_bonus(payment, 50, "Thank you.")
             for _ in range(3):
                 connections.close_all()
                 fork = multiprocessing.get_context("fork")
@@ -63,7 +66,12 @@ def whole_study(study: "Study", platform: str, killing: bool) -> None:
             return came
 
     started = time.process_time()
-    with rehearsals.on_sandbox(study, platform) as (sandbox, offer):
+    from hits.workflows.studies.access import Actor
+
+    with rehearsals.on_sandbox(Actor(study), rehearsals.Trial(platform=platform)) as (
+        sandbox,
+        offer,
+    ):
         sandbox.faults = random_faults(0.1)
         kind = CrowdWithKills if killing else Crowd
         crowd = kind(sandbox, offer, careless=0.15, leaving=0.2, seed=0)
@@ -87,12 +95,14 @@ def whole_study(study: "Study", platform: str, killing: bool) -> None:
 
 def one_sweep(study: "Study", platform: str, history: int) -> None:
     """A sweep, and an arrival, on a running launch that has settled so many assignments."""
-    from hits.platforms.interface import Ticket
-    from hits.workflows.collecting import arrivals
-    from hits.workflows.recruiting import sweeps
+    from hits.platforms import PLATFORMS
+    from hits.workflows.options import Cents
+    from hits.workflows.recruiting import admission, sweeps
     from hits.workflows.simulation import rehearsals
+    from hits.workflows.studies.access import Actor
 
-    with rehearsals.on_sandbox(study, platform, budget=50_000_000) as (sandbox, offer):
+    terms = rehearsals.Trial(platform=platform, budget=Cents(50_000_000))
+    with rehearsals.on_sandbox(Actor(study), terms) as (sandbox, offer):
         add_history(offer, history)
         sweeps.sweep(offer)
         sandbox.calls.clear()
@@ -103,7 +113,9 @@ def one_sweep(study: "Study", platform: str, history: int) -> None:
             sweep.append(time.thread_time() - started)
         for number in range(9):
             started = time.thread_time()
-            arrivals.arrive(offer.launch, address="", ticket=Ticket(f"ANEW{number}", f"N{number}"))
+            names = PLATFORMS[platform].ticket_parameters
+            query = {names[0]: f"ANEW{number}", names[1]: f"N{number}"}
+            admission.admit(offer.launch, address="", query=query)
             arrival.append(time.thread_time() - started)
         print(
             f"{platform} after {history:,} assignments: {sandbox.calls.total() // 9} calls and "

@@ -1,96 +1,82 @@
 """Celery tasks. Each is a sweep: it finds what the rows say is due, and is safe to run twice."""
 
-import logging
-import time
-from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from collections.abc import Iterable
+from typing import Any
 
-from celery.signals import task_success
+from celery import Task
 from django.db.models import F, Q
 from django.utils import timezone
 
 from annotation_site.celery import app
-from hits.models import Assignment, Heartbeat, Job, Study
+from hits.models import Assignment, Study
 from hits.workflows.collecting import leases
-from hits.workflows.jobs import runner
+from hits.workflows.jobs import orders, runner
 from hits.workflows.operations import erasure
+from hits.workflows.operations.heartbeats import for_each, recorded
 from hits.workflows.recruiting import sweeps
 from hits.workflows.results import agreement, extra_ratings, search
 from hits.workflows.screening import review
 
-T = TypeVar("T")
 
-logger = logging.getLogger(__name__)
+class RecordedTask(Task):
+    def __call__(self, *args: Any, **kwargs: Any) -> None:
+        with recorded(self.name):
+            super().__call__(*args, **kwargs)
 
-_noted_at: dict[str, float] = {}
 
-
-@app.task
+@app.task(base=RecordedTask)
 def expire_leases() -> None:
     leases.expire()
 
 
-@app.task
+@app.task(base=RecordedTask)
 def review_assignments() -> None:
     due = review.unreviewed(Assignment.objects.all())
-    _each(
+    for_each(
         Study.objects.filter(pk__in=due.values("launch__study")),
         lambda study: review.review_assignments(study, due.filter(launch__study=study)),
     )
 
 
-@app.task
+@app.task(base=RecordedTask)
 def review_studies() -> None:
     changed = Study.objects.filter(revision__gt=F("reviewed_revision"))
-    _each(changed.filter(next_review_at__lte=timezone.now()), review.review_study)
+    for_each(changed.filter(next_review_at__lte=timezone.now()), review.review_study)
 
 
-@app.task
+@app.task(base=RecordedTask)
 def measure_agreement() -> None:
-    _each(_with_stale("agreement"), agreement.measure)
+    for_each(_with_stale("agreement"), agreement.measure)
 
 
-@app.task
+@app.task(base=RecordedTask)
 def index_vectors() -> None:
-    _each(_with_stale("vector_index"), search.build_index)
+    for_each(_with_stale("vector_index"), search.build_index)
 
 
-@app.task
+@app.task(base=RecordedTask)
 def order_extra_ratings() -> None:
-    extra_ratings.order_when_due()
+    for_each(extra_ratings.due(), lambda study: orders.order_once(study, "extra"))
 
 
-@app.task
+@app.task(base=RecordedTask)
 def run_quick_job() -> None:
-    runner.run_next(Job.QUICK)
+    runner.run_next(slow=False)
 
 
-@app.task
+@app.task(base=RecordedTask)
 def run_long_job() -> None:
-    runner.run_next_apart(set(Job.Kind) - set(Job.QUICK))
+    runner.run_next_apart(slow=True)
 
 
-@app.task
+@app.task(base=RecordedTask)
 def recruit_and_pay() -> None:
-    _each(sweeps.due(), sweeps.sweep)
+    for_each(sweeps.due(), sweeps.sweep)
 
 
-@app.task
+@app.task(base=RecordedTask)
 def finish_erasures() -> None:
     erasure.finish()
-
-
-@task_success.connect
-def note_sweep(sender: Any, **kwargs: Any) -> None:
-    if time.time() - _noted_at.get(sender.name, 0) < Heartbeat.NOTED_EVERY_SECONDS:
-        return
-    _noted_at[sender.name] = time.time()
-    Heartbeat.objects.bulk_create(
-        [Heartbeat(task=sender.name)],
-        update_conflicts=True,
-        unique_fields=["task"],
-        update_fields=["finished_at"],
-    )
 
 
 def _with_stale(figures: str) -> Iterable[Study]:
@@ -98,12 +84,3 @@ def _with_stale(figures: str) -> Iterable[Study]:
     behind = Q((f"{figures}__revision__lt", F("reviewed_revision")))
     rested = Q((f"{figures}__next_at__lte", timezone.now()))
     return Study.objects.filter(Q((figures, None)) | behind & rested, reviewed_revision__gt=0)
-
-
-def _each(studies: Iterable[T], work: Callable[[T], object]) -> None:
-    """One study's trouble must not stop the others' work."""
-    for study in studies:
-        try:
-            work(study)
-        except Exception:
-            logger.exception("Background work on %s failed, and will be tried again.", study)

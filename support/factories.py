@@ -15,7 +15,9 @@ from analysis.audio.wav import wav_bytes
 from analysis.protocol import ACTION_NAMES
 from hits.models import Assignment, Rater
 from hits.workflows.collecting import checks
+from hits.workflows.recruiting import bonuses, launches, offers
 from hits.workflows.studies import importing, setup
+from hits.workflows.studies.access import Actor
 
 CLIP_MS = 200
 
@@ -32,11 +34,37 @@ def write_clips(folder, count, ms=CLIP_MS):
 
 def make_study(clips=6, name="study", **fields):
     """A study with audio. Unless told otherwise, the paper's rule is its only check."""
-    study = setup.create_study(name, **{"extra_checks": False} | fields)
+    study = setup.create_study(None, name, **{"extra_checks": False} | fields).study
     if clips:
         with tempfile.TemporaryDirectory() as folder:
-            importing.import_clips(study, write_clips(Path(folder), clips))
+            import_clips(study, write_clips(Path(folder), clips))
     return study
+
+
+def import_clips(study, audio=None, metadata=None, **options):
+    files = importing.ClipFiles(audio=audio, metadata=metadata, **options)
+    return importing.import_clips(Actor(study), files)
+
+
+def import_ratings(study, file, **options):
+    return importing.import_ratings(Actor(study), importing.RatingsFile(file=file, **options))
+
+
+def make_link(study):
+    return launches.launch_link(Actor(study), launches.Link(platform="link"))
+
+
+def make_lab_link(study, name=""):
+    return launches.launch_link(Actor(study), launches.Link(platform="lab", name=name))
+
+
+def make_quote(study, platform, sandbox=None, **terms):
+    return offers.quote(study, offers.Terms(platform=platform, **terms), sandbox)
+
+
+def give_bonus(payment, amount, reason):
+    bonus = bonuses.NewBonus(amount=amount, reason=reason)
+    return bonuses.grant(Actor(payment.offer.launch.study), [payment], bonus)[0]
 
 
 def scores(**given):

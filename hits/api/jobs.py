@@ -1,61 +1,30 @@
-"""Ordering downloads, benchmarks and predictions, and following any job."""
+"""Ordering jobs, and following them."""
 
 from django.http import FileResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework.decorators import action
-from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from hits.api.base import AnyType, ResearcherViewSet
+from hits.api.base import AnyType, ResearcherViewSet, ordering
 from hits.api.serializers import jobs as bodies
 from hits.models import Role
-from hits.web.console.jobs import file_response
+from hits.responses import file_response
 from hits.workflows.jobs import orders
+from hits.workflows.jobs.registry import KINDS
 
-ACCEPTED = {202: bodies.JobSerializer}
 
-
-@extend_schema(tags=["results"])
+@extend_schema(tags=["jobs"])
 class Orders(ResearcherViewSet):
-    roles = {"downloads": Role.VIEWER}
+    """It has a method for each kind of job in the registry."""
 
-    @extend_schema(request=bodies.DownloadSerializer, responses=ACCEPTED)
-    @action(["post"], detail=False)
-    def downloads(self, request: Request, study: str) -> Response:
-        """Review the raters, then write vectors, ratings or the data card. It is kept for a day."""
-        return self.accepted(orders.download(self.actor, **self.read(bodies.DownloadSerializer)))
+    roles = {f"order_{kind.name}": kind.role for kind in KINDS.values()}
 
-    @extend_schema(request=None, responses=ACCEPTED)
-    @action(["post"], detail=False)
-    def maps(self, request: Request, study: str) -> Response:
-        """Draw the cluster map. The job's result holds its points."""
-        return self.accepted(orders.draw_map(self.actor))
 
-    @extend_schema(request=bodies.BenchmarkSerializer, responses=ACCEPTED)
-    @action(["post"], detail=False)
-    def benchmarks(self, request: Request, study: str) -> Response:
-        """Classify the clips by each feature set. The job's files hold the report."""
-        return self.accepted(orders.benchmark(self.actor, **self.read(bodies.BenchmarkSerializer)))
-
-    @extend_schema(request=bodies.EncoderSerializer, responses=ACCEPTED)
-    @action(["post"], detail=False)
-    def predictors(self, request: Request, study: str) -> Response:
-        """Learn to predict vectors from audio. The job's result is the predictor's quality."""
-        return self.accepted(orders.train(self.actor, **self.read(bodies.EncoderSerializer)))
-
-    @extend_schema(request=bodies.PredictionSerializer, responses=ACCEPTED)
-    @action(["post"], detail=False, parser_classes=[MultiPartParser])
-    def predictions(self, request: Request, study: str) -> Response:
-        """Predict vectors for new audio, which is not kept and does not join the study."""
-        return self.order_with_files(orders.predict, bodies.PredictionSerializer)
-
-    @extend_schema(request=bodies.AssistedSerializer, responses=ACCEPTED)
-    @action(["post"], False, "assisted-vectors")
-    def assisted(self, request: Request, study: str) -> Response:
-        """Blend each clip's ratings with an out-of-fold prediction. These are not purely human."""
-        return self.accepted(orders.assist(self.actor, **self.read(bodies.AssistedSerializer)))
+for kind in KINDS.values():
+    if kind.path:
+        setattr(Orders, f"order_{kind.name}", ordering(kind))
 
 
 @extend_schema(tags=["jobs"])

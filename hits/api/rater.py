@@ -13,7 +13,7 @@ from rest_framework.views import APIView
 from hits.api import rater_serializers as bodies
 from hits.models import Assignment, Launch, Rating
 from hits.workflows.collecting import arrivals, checks, saving
-from hits.workflows.recruiting import tickets
+from hits.workflows.recruiting import admission, tickets
 
 
 @extend_schema(tags=["rating"])
@@ -39,14 +39,12 @@ class Arrive(RaterView):
         """Start an assignment (201), or resume the one that this rater has (200)."""
         launch = Launch.objects.select_related("study").get(code=code)
         body = self.read(bodies.ArrivalSerializer)
-        ticket = tickets.read(launch, body.get("query", {}))
-        with tickets.way_back(launch, ticket):
-            assignment, is_new = arrivals.arrive(
-                launch,
-                address=BaseThrottle().get_ident(request) or "",
-                rater_token=body.get("rater_token") or "",
-                ticket=ticket,
-            )
+        assignment, is_new = admission.admit(
+            launch,
+            address=BaseThrottle().get_ident(request) or "",
+            query=body.get("query", {}),
+            rater_token=body.get("rater_token") or "",
+        )
         return Response(
             describe(assignment), status.HTTP_201_CREATED if is_new else status.HTTP_200_OK
         )

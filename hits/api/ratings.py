@@ -11,12 +11,12 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from hits.api.base import AnyType, ResearcherViewSet
-from hits.api.serializers import jobs
+from hits.api.base import AnyType, ResearcherViewSet, ordering
 from hits.api.serializers import ratings as bodies
+from hits.api.serializers.options import serializer_for
 from hits.models import Rater, Role
-from hits.web.audio import wav_response
-from hits.workflows.jobs import orders
+from hits.responses import wav_response
+from hits.workflows.jobs.registry import KINDS
 from hits.workflows.operations import erasure
 from hits.workflows.results import queries, search
 from hits.workflows.screening import review
@@ -28,20 +28,17 @@ class Clips(ResearcherViewSet):
     serializer_class = bodies.ClipSerializer
     parser_classes = [MultiPartParser]
 
-    @extend_schema(parameters=[bodies.ClipSearchSerializer])
+    @extend_schema(parameters=[serializer_for(search.ClipSearch)])
     def list(self, request: Request, study: str) -> Response:
         """Clips with their vectors, by name or by how high they score on some actions.
 
         A search lists its first 1,000 matches.
         """
-        asked = self.read(bodies.ClipSearchSerializer, request.query_params)
-        found = search.find_clips(self.actor.study, **asked)
+        asked = self.chosen(search.ClipSearch, request.query_params)
+        found = search.find_clips(self.actor.study, asked)
         return self.page(found, complete=partial(search.describe, self.actor.study))
 
-    @extend_schema(request=jobs.ClipUploadSerializer, responses={202: jobs.JobSerializer})
-    def create(self, request: Request, study: str) -> Response:
-        """Upload audio, its metadata, or both. The job's error names any faulty rows."""
-        return self.order_with_files(orders.upload_clips, jobs.ClipUploadSerializer)
+    create = ordering(KINDS["clips"])
 
     def retrieve(self, request: Request, study: str, pk: int) -> Response:
         """One clip with its vector."""
@@ -79,25 +76,15 @@ class Classes(ResearcherViewSet):
 
 
 @extend_schema(tags=["raters"])
-class Ratings(ResearcherViewSet):
-    parser_classes = [MultiPartParser]
-
-    @extend_schema(request=jobs.RatingUploadSerializer, responses={202: jobs.JobSerializer})
-    def create(self, request: Request, study: str) -> Response:
-        """Upload ratings that were collected elsewhere."""
-        return self.order_with_files(orders.upload_ratings, jobs.RatingUploadSerializer)
-
-
-@extend_schema(tags=["raters"])
 class Raters(ResearcherViewSet):
     serializer_class = bodies.RaterSerializer
     roles = {"destroy": Role.OWNER}
 
-    @extend_schema(parameters=[bodies.RaterSearchSerializer])
+    @extend_schema(parameters=[serializer_for(queries.RaterSearch)])
     def list(self, request: Request, study: str) -> Response:
         """Raters, newest first."""
-        search = self.read(bodies.RaterSearchSerializer, request.query_params)
-        return self.page(queries.raters(self.actor, **search))
+        asked = self.chosen(queries.RaterSearch, request.query_params)
+        return self.page(queries.raters(self.actor, asked))
 
     def retrieve(self, request: Request, study: str, pk: int) -> Response:
         """One rater, and why they are excluded if they are."""
@@ -114,12 +101,12 @@ class Raters(ResearcherViewSet):
         """A rater's scores."""
         return self.page(queries.ratings_by(self._rater(pk)), bodies.RatingSerializer)
 
-    @extend_schema(request=bodies.ReasonSerializer)
+    @extend_schema(request=serializer_for(review.Exclusion))
     @action(["post"], detail=True)
     def exclude(self, request: Request, study: str, pk: int) -> Response:
         """Stop using a rater's ratings. This does not affect their pay."""
         rater = self._rater(pk)
-        review.decide(rater, exclude=True, user=self.user, **self.read(bodies.ReasonSerializer))
+        review.decide(self.actor, rater, exclude=True, reason=self.chosen(review.Exclusion).reason)
         return self.reply(rater)
 
     @extend_schema(request=None)
@@ -127,7 +114,7 @@ class Raters(ResearcherViewSet):
     def reinstate(self, request: Request, study: str, pk: int) -> Response:
         """Use a rater's ratings, whatever later reviews find."""
         rater = self._rater(pk)
-        review.decide(rater, exclude=False, user=self.user)
+        review.decide(self.actor, rater, exclude=False)
         return self.reply(rater)
 
     def _rater(self, pk: int) -> Rater:

@@ -9,9 +9,12 @@ from rest_framework.response import Response
 
 from hits.api.base import ResearcherViewSet
 from hits.api.serializers import studies as bodies
+from hits.api.serializers.options import serializer_for
 from hits.models import Role
 from hits.workflows.results import progress, queries
-from hits.workflows.studies import access as rights
+from hits.workflows.studies import access, setup, teams
+
+ROLE = serializer_for(teams.RoleChoice)
 
 
 @extend_schema(tags=["studies"])
@@ -19,16 +22,16 @@ class Studies(ResearcherViewSet):
     serializer_class = bodies.StudySerializer
     lookup_field = "study"
     lookup_value_converter = "slug"
-    roles = {"invite": Role.OWNER}
+    roles = {"invite": Role.OWNER, "withdraw": Role.OWNER}
 
     def list(self, request: Request) -> Response:
         """The studies that you belong to, newest first."""
-        return self.page(rights.studies_of(self.user))
+        return self.page(access.studies_of(self.user))
 
     def create(self, request: Request) -> Response:
         """Create a study. Whatever is left out follows the paper's protocol."""
-        name = rights.create_study(self.user, **self.read(bodies.StudySerializer)).study.name
-        return self.reply(rights.open_study(self.user, name).study, code=status.HTTP_201_CREATED)
+        name = setup.create_study(self.user, **self.read(bodies.StudySerializer)).study.name
+        return self.reply(access.open_study(self.user, name).study, code=status.HTTP_201_CREATED)
 
     def retrieve(self, request: Request, study: str) -> Response:
         """A study's task and rules."""
@@ -37,7 +40,7 @@ class Studies(ResearcherViewSet):
     @extend_schema(request=bodies.RulesSerializer)
     def partial_update(self, request: Request, study: str) -> Response:
         """Change the task or rules. The prompt and actions lock once rating has begun."""
-        rights.change_study(self.actor, **self.read(bodies.RulesSerializer, partial=True))
+        setup.change_study(self.actor, **self.read(bodies.RulesSerializer, partial=True))
         return self.reply(self.actor.study)
 
     @action(detail=True, serializer_class=bodies.ProgressSerializer)
@@ -56,15 +59,22 @@ class Studies(ResearcherViewSet):
     @action(detail=True, serializer_class=bodies.AuditEntrySerializer)
     def decisions(self, request: Request, study: str) -> Response:
         """The log of who decided what, newest first."""
-        return self.page(queries.decisions(self.actor.study))
+        return self.page(queries.audit_log(self.actor.study))
 
-    @extend_schema(responses={201: bodies.InvitationSerializer})
+    @extend_schema(request=ROLE, responses={201: bodies.InvitationSerializer})
     @action(["post"], True, "invitations", serializer_class=bodies.InvitationSerializer)
     def invite(self, request: Request, study: str) -> Response:
         """Make a one-time link by which someone joins the team, with a new account if need be."""
-        body = self.read(bodies.InvitationSerializer)
-        body["url"] = rights.invite(self.actor, body["role"])
+        role = self.chosen(teams.RoleChoice).role
+        body = {"role": role, "url": teams.invite(self.actor, role)}
         return self.reply(body, code=status.HTTP_201_CREATED)
+
+    @extend_schema(responses={204: None})
+    @invite.mapping.delete
+    def withdraw(self, request: Request, study: str) -> Response:
+        """Make the study's open invitations void."""
+        teams.withdraw_invitations(self.actor)
+        return Response(status=status.HTTP_204_NO_CONTENT)
 
 
 @extend_schema(tags=["studies"])
@@ -76,15 +86,15 @@ class Team(ResearcherViewSet):
 
     def list(self, request: Request, study: str) -> Response:
         """Everyone on the study's team."""
-        return self.page(rights.team(self.actor))
+        return self.page(teams.members(self.actor))
 
-    @extend_schema(responses={204: None})
+    @extend_schema(request=ROLE, responses={204: None})
     def update(self, request: Request, study: str, username: str) -> Response:
         """Add an account to the team, or change its role."""
-        rights.set_role(self.actor, username, self.read(bodies.RoleSerializer)["role"])
+        teams.set_role(self.actor, username, self.chosen(teams.RoleChoice).role)
         return Response(status=status.HTTP_204_NO_CONTENT)
 
     def destroy(self, request: Request, study: str, username: str) -> Response:
         """Take an account off the team."""
-        rights.set_role(self.actor, username, None)
+        teams.set_role(self.actor, username, None)
         return Response(status=status.HTTP_204_NO_CONTENT)

@@ -2,7 +2,7 @@
 
 import fcntl
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from zlib import crc32
 
 from django.conf import settings
@@ -24,3 +24,14 @@ def exclusive(name: str, number: int = 0) -> Iterator[None]:
             yield
         finally:
             cursor.execute("SELECT pg_advisory_unlock(%s)", [key])
+
+
+def write_lock() -> AbstractContextManager[None]:
+    """Queue for SQLite's one writer, before a transaction on the rater's path.
+
+    Left alone, SQLite's writers sleep and try again, so an unlucky rater waits several times as
+    long as the rest. Inside a transaction we are the writer already, and must not queue behind
+    someone who is waiting for us.
+    """
+    queues = connection.vendor == "sqlite" and not connection.in_atomic_block
+    return exclusive("write") if queues else nullcontext()

@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,12 +13,11 @@ from django.db import OperationalError
 
 from analysis.errors import InputError
 from analysis.progress import Progress
-from hits.models import Study
 from hits.workflows.operations import installation
-from hits.workflows.results.exports import Table, check_destination
+from hits.workflows.results import writers
+from hits.workflows.results.writers import Table
+from hits.workflows.studies.access import Actor
 from hits.workflows.studies.setup import find_study
-
-OTHER_FORMATS = {".mat", ".npy", ".npz", ".ods", ".parquet", ".tsv", ".xls", ".xlsx"}
 
 
 class ActionvecCommand(BaseCommand):
@@ -64,32 +63,27 @@ class ActionvecCommand(BaseCommand):
     def result(self, data: Any, text: str) -> None:
         self.stdout.write(json.dumps(data, indent=2, allow_nan=False) if self.as_json else text)
 
-    def check_output(self, output: Path | None) -> None:
-        """Refuse a table's file name that cannot be written, or that names another format."""
-        if output is None:
-            return
-        check_destination(output)
-        suffix = output.suffix.lower()
-        if suffix in OTHER_FORMATS or (suffix == ".json" and not self.as_json):
-            raise InputError(
-                f"This command writes CSV, or JSON with --json, so {output.name} would not open "
-                "as its name says. End the name in .csv."
-            )
+    def confirm(self, question: str, yes: bool) -> None:
+        """Raise unless --yes was given, or someone at a terminal agrees."""
+        if not yes and sys.stdin.isatty():
+            self.say(f"{question} Type yes to go on.")
+            yes = sys.stdin.readline().strip().lower() == "yes"
+        if not yes:
+            raise InputError(f"Nothing was done. {question} Answer yes, or add --yes.")
 
-    def write_table(self, table: Table, output: Path | None) -> None:
-        """As CSV or, with --json, as a list of records."""
-        from analysis.tables import write_csv
+    def writer(self, output: Path | None) -> Callable[[Table | str], None]:
+        """Check the output's name now, and return the function that writes there."""
+        format = writers.format_of(output) if output else "csv"
+        format = "json" if self.as_json and format == "csv" else format
 
-        chunks: Iterable[str] = write_csv(table.header, table.rows)
-        if self.as_json:
-            records = [dict(zip(table.header, row, strict=True)) for row in table.rows]
-            chunks = [json.dumps(records), "\n"]
-        if output:
-            with output.open("w", encoding="utf-8", newline="") as file:
-                file.writelines(chunks)
-        else:
-            for chunk in chunks:
-                self.stdout.write(chunk, ending="")
+        def write(content: Table | str) -> None:
+            if output:
+                writers.write(content, output, format)
+            else:
+                for chunk in writers.as_text(content, format):
+                    self.stdout.write(chunk, ending="")
+
+        return write
 
     @contextmanager
     def progress(self) -> Iterator[Progress]:
@@ -116,7 +110,7 @@ class ActionvecCommand(BaseCommand):
 
 
 class StudyCommand(ActionvecCommand):
-    """A command whose first argument names a study. Subclasses define `run(study, **options)`."""
+    """A command whose first argument names a study. Subclasses define `run`."""
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("study", metavar="STUDY")
@@ -125,19 +119,23 @@ class StudyCommand(ActionvecCommand):
         found = find_study(study)
         if found.simulated:
             self.say(f"{found} is a demo or a rehearsal, and holds simulated raters.")
-        self.run(found, **options)
+        self.run(Actor(found), **options)
 
-    def run(self, study: Study, **options: Any) -> None:
+    def run(self, actor: Actor, **options: Any) -> None:
         raise NotImplementedError
 
 
-def add_unscreened(parser: CommandParser) -> None:
-    parser.add_argument("--unscreened", action="store_true", help="Leave no rater out.")
+def add_yes(parser: CommandParser) -> None:
+    parser.add_argument("--yes", action="store_true", help="Do not ask first.")
 
 
 def add_output(parser: CommandParser) -> None:
     parser.add_argument(
-        "-o", "--output", type=Path, metavar="FILE", help="Default: standard output."
+        "-o",
+        "--output",
+        type=Path,
+        metavar="FILE",
+        help="Its suffix chooses CSV, Parquet, NPZ or JSON. Default: standard output.",
     )
 
 

@@ -1,12 +1,10 @@
-"""Options and output that the classification commands share."""
+"""Output that the classification commands share."""
 
-from pathlib import Path
 from typing import Any
-
-from django.core.management import CommandParser
 
 from analysis.sec.deep import has_deep
 from hits.management.base import columns
+from hits.workflows.results.experiments import EncoderChoice
 
 FALLBACK = (
     "PyTorch is not installed, so this used the weaker logmel encoder. For the pretrained one, "
@@ -14,27 +12,8 @@ FALLBACK = (
 )
 
 
-def add_encoder(parser: CommandParser) -> None:
-    parser.add_argument(
-        "--encoder",
-        metavar="NAME",
-        help="Hugging Face names, local folders or logmel, joined by +. Default: our best.",
-    )
-
-
-def falls_back(encoder: str | None) -> bool:
-    return encoder is None and not has_deep()
-
-
-def add_experiment_arguments(parser: CommandParser) -> None:
-    add_encoder(parser)
-    parser.add_argument(
-        "--embeddings",
-        type=Path,
-        metavar="PATH",
-        help="Instead of an encoder: a folder with an .npz for each clip, or one table.",
-    )
-    parser.add_argument("--seed", type=int, default=0, metavar="N")
+def falls_back(choice: EncoderChoice) -> bool:
+    return choice.encoder_name is None and not has_deep()
 
 
 def accuracy_table(summary: dict[str, Any]) -> str:

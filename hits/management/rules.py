@@ -1,53 +1,36 @@
-"""A study's wording and rules as command options."""
+"""A study's wording and rules as command flags, derived from the model's fields."""
 
-from argparse import BooleanOptionalAction
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from django.core.management import CommandParser
 
 from analysis.errors import InputError
+from hits.management.flags import add_flag
 from hits.models import Study
+from hits.workflows.options import Option
+from hits.workflows.studies.setup import RULES
 
-OPTIONS = {
-    "--raters": ("raters_per_clip", int),
-    "--clips-per-assignment": ("clips_per_assignment", int),
-    "--extra-ratings": ("extra_ratings", int),
-    "--title": ("title", str),
-    "--prompt": ("prompt", str),
-    "--lease-minutes": ("lease_minutes", int),
-    "--unfinished-per-address": ("unfinished_per_address", int),
-    "--high-share": ("high_share", float),
-    "--agreement-threshold": ("agreement_threshold", float),
-    "--extra-checks": ("extra_checks", bool),
-    "--rest-zero": ("allow_rest_zero", bool),
-}
+FLAGS = {"raters_per_clip": "--raters", "allow_rest_zero": "--rest-zero"}
+FILES = {"actions": "One a line, or columns name and meaning.", "consent": "As plain text."}
 
 
-def add_rule_arguments(parser: CommandParser) -> None:
-    fields = {field.name: field for field in Study._meta.fields}
-    for flag, (name, kind) in OPTIONS.items():
-        field = fields[name]
-        text = str(field.help_text) or f"{str(field.verbose_name).capitalize()}."
-        text = f"{text} A new study has: {field.default}" if field.has_default() else text
-        if kind is bool:
-            parser.add_argument(flag, dest=name, action=BooleanOptionalAction, help=text)
-        else:
-            metavar = "TEXT" if kind is str else "N"
-            parser.add_argument(flag, dest=name, type=kind, metavar=metavar, help=text)
-    parser.add_argument(
-        "--actions", type=Path, metavar="FILE", help="One a line, or columns name and meaning."
-    )
-    parser.add_argument("--consent", type=Path, metavar="FILE", help="Your consent form, as text.")
+def add_rule_flags(parser: CommandParser, names: Iterable[str] = RULES) -> None:
+    for name in names:
+        field: Any = Study._meta.get_field(name)
+        label, default = field.verbose_name.capitalize(), field.get_default()
+        kind, text = (Path, FILES[name]) if name in FILES else (type(default), field.help_text)
+        add_flag(parser, Option(name, kind, default, text, label, flag=FLAGS.get(name, "")))
 
 
-def chosen_rules(options: dict[str, Any]) -> dict[str, Any]:
-    rules = {name: options[name] for name, _ in OPTIONS.values() if options[name] is not None}
-    if options["actions"]:
+def chosen_rules(parsed: dict[str, Any]) -> dict[str, Any]:
+    rules = {name: parsed[name] for name in RULES if parsed.get(name) is not None}
+    if path := rules.get("actions"):
         from analysis.tables import read_actions
 
-        rules["actions"] = read_actions(options["actions"])
-    if path := options["consent"]:
+        rules["actions"] = read_actions(path)
+    if path := rules.get("consent"):
         try:
             rules["consent"] = path.read_text(encoding="utf-8-sig").strip()
         except UnicodeDecodeError:

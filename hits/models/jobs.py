@@ -11,19 +11,6 @@ def new_folder() -> str:
 
 
 class Job(models.Model):
-    class Kind(models.TextChoices):
-        CLIPS = "clips", "Upload of clips"
-        RATINGS = "ratings", "Upload of ratings"
-        DOWNLOAD = "download", "Download"
-        LAUNCH = "launch", "Paid launch"
-        REHEARSAL = "rehearsal", "Rehearsal"
-        MAP = "map", "Cluster map"
-        BENCHMARK = "benchmark", "Benchmark"
-        PREDICTOR = "predictor", "Predictor"
-        PREDICTION = "prediction", "Prediction"
-        ASSISTED = "assisted", "Assisted vectors"
-        EXTRA_RATINGS = "extra", "Choice of clips for extra ratings"
-
     class State(models.TextChoices):
         WAITING = "waiting"
         RUNNING = "running"
@@ -32,9 +19,6 @@ class Job(models.Model):
         CANCELLED = "cancelled"
 
     UNDER_WAY = (State.WAITING, State.RUNNING)
-    IMPORTS = (Kind.CLIPS, Kind.RATINGS)
-    # These have a queue apart from the rest, which may run for hours.
-    QUICK = (*IMPORTS, Kind.DOWNLOAD, Kind.LAUNCH)
 
     study = models.ForeignKey("Study", models.CASCADE, related_name="jobs")
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True)
@@ -59,10 +43,7 @@ class Job(models.Model):
     result = models.JSONField(default=dict, help_text="What its kind's handler returned.")
 
     def __str__(self) -> str:
-        return f"{self.get_kind_display()} {self.pk}"
-
-    def get_kind_display(self) -> str:
-        return self.Kind(self.kind).label
+        return f"Job {self.pk}"
 
     @property
     def under_way(self) -> bool:

@@ -39,4 +39,4 @@ class Launch(models.Model):
 
     @property
     def is_paid(self) -> bool:
-        return self.platform in (self.Platform.PROLIFIC, self.Platform.MTURK)
+        return self.platform not in (self.Platform.LINK, self.Platform.LAB)

@@ -2,11 +2,11 @@
 
 from datetime import timedelta
 
-from django.contrib.auth.models import User
 from django.db import models
 from django.utils import timezone
 
 from hits.models.offers import Offer, Posting, new_key
+from hits.models.raters import Rater
 
 
 class Payment(models.Model):
@@ -52,14 +52,9 @@ class Payment(models.Model):
     def __str__(self) -> str:
         return f"Payment {self.pk}"
 
-    def log(self, verb: str, note: str, user: User | None = None, automatic: bool = False) -> None:
-        self.offer.launch.study.audit_entries.create(
-            rater=self.assignment.rater if self.assignment else None,
-            user=user,
-            automatic=automatic,
-            verb=verb,
-            note=f"{self}. {note}".strip(),
-        )
+    @property
+    def rater(self) -> Rater | None:
+        return self.assignment.rater if self.assignment else None
 
 
 class Bonus(models.Model):

@@ -8,7 +8,7 @@ from django.db import models, transaction
 from django.db.models import F, Q
 
 from analysis import protocol
-from hits.db.write_lock import write_lock
+from hits.db.locks import write_lock
 
 CONSENT = (
     "You will listen to short sounds and judge which actions could have made them. Some may be "

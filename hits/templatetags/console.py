@@ -11,9 +11,10 @@ from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
 from analysis.protocol import MAX_SCORE
-from hits.models import Rater, Study
-from hits.workflows.jobs.orders import FEATURE_SETS
+from hits.models import Job, Rater, Study
+from hits.workflows.jobs.registry import KINDS
 from hits.workflows.recruiting import money
+from hits.workflows.results.experiments import FEATURE_SETS
 
 register = template.Library()
 register.filter("money", money.show)
@@ -91,6 +92,11 @@ def leading(study: Study, vector: Sequence[float]) -> str:
 @register.inclusion_tag("console/parts/rater_link.html", takes_context=True)
 def rater_link(context: Any, rater: Rater) -> dict[str, Any]:
     return {"study": context["study"], "rater": rater}
+
+
+@register.filter
+def kind_label(job: Job) -> str:
+    return KINDS[job.kind].label
 
 
 @register.filter

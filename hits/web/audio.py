@@ -1,19 +1,14 @@
 """Audio for raters. Its URLs and headers say nothing about the clip."""
 
-import re
-from collections.abc import Iterator
-
-from django.core.files.base import ContentFile, File
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.core.files.base import ContentFile
+from django.http import Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_safe
 
 from hits.models import Assignment
+from hits.responses import wav_response
 from hits.workflows.collecting import checks, saving
 from hits.workflows.studies import audio
-
-CHUNK = 2**21
-RANGE = re.compile(r"bytes=(\d{0,18})-(\d{0,18})")
 
 
 @require_safe
@@ -40,32 +35,3 @@ def volume(request: HttpRequest) -> HttpResponseBase:
     from analysis.audio.huggins import volume_wav
 
     return wav_response(request, ContentFile(volume_wav()))
-
-
-def wav_response(request: HttpRequest, file: "File[bytes]") -> HttpResponseBase:
-    """Send the file, or the one range that was asked for: Safari plays nothing without that."""
-    size = file.size
-    start, stop = 0, size
-    headers = {"Accept-Ranges": "bytes", "Cache-Control": "private, max-age=3600"}
-    asked = RANGE.fullmatch(request.headers.get("Range", ""))
-    if asked and any(asked.groups()):
-        first, last = asked.groups()
-        start = int(first) if first else max(size - int(last), 0)
-        stop = min(int(last) + 1, size) if first and last else size
-        if start >= stop:
-            file.close()
-            return HttpResponse(status=416, headers={"Content-Range": f"bytes */{size}"})
-        headers["Content-Range"] = f"bytes {start}-{stop - 1}/{size}"
-    return StreamingHttpResponse(
-        _read(file, start, stop),
-        content_type="audio/wav",
-        status=206 if "Content-Range" in headers else 200,
-        headers=headers | {"Content-Length": str(stop - start)},
-    )
-
-
-def _read(file: "File[bytes]", start: int, stop: int) -> Iterator[bytes]:
-    with file:
-        file.seek(start)
-        for offset in range(start, stop, CHUNK):
-            yield file.read(min(CHUNK, stop - offset))

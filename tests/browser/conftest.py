@@ -6,9 +6,13 @@ from playwright.sync_api import expect, sync_playwright
 
 from hits.workflows.recruiting.launches import launch_link
 from hits.workflows.screening import review
-from hits.workflows.studies import importing
 from support.browser import LAPTOP, BrowserRater, start_chromium
-from support.factories import make_study, ratings_file, scores
+from support.factories import (
+    import_ratings,
+    make_study,
+    ratings_file,
+    scores,
+)
 
 expect.set_options(timeout=20_000)
 
@@ -72,7 +76,7 @@ def checked_study(link):
     def checked_study(**fields):
         study = make_study(clips=4, extra_checks=True, **fields)
         rows = [(clip.filename, "lab", scores(tapping=4)) for clip in study.clips.all()]
-        importing.import_ratings(study, ratings_file(rows), lab=True)
+        import_ratings(study, ratings_file(rows), lab=True)
         review.review_study(study)
         return study
 

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from support.browser import BrowserRater
 from support.factories import ALL_HIGH, ratings_file
 from support.servers import wait_for
-from tests.hits.console.researchers import PASSWORD, sounds
+from tests.hits.researchers import PASSWORD, sounds
 
 
 def chosen(name, content):

@@ -3,12 +3,16 @@
 import pytest
 from playwright.sync_api import expect
 
-from hits.models import Job, Payment
+from hits.models import Payment
 from hits.workflows.studies import accounts
 from support.browser import PHONE, axe_findings
-from support.factories import make_study, ratings_file, scores
-from tests.hits.console.researchers import PASSWORD, Researcher, busy_study, catch_up
-from tests.hits.recruiting.scene import scene_on
+from support.factories import (
+    make_study,
+    ratings_file,
+    scores,
+)
+from tests.hits.researchers import PASSWORD, Researcher, busy_study, catch_up
+from tests.hits.scene import scene_on
 
 QUOTE = "launches/paid/?platform=prolific&currency=USD&approval_rate_over=95&approvals_over=1000"
 
@@ -32,7 +36,7 @@ def test_no_page_has_an_axe_finding_or_overflows_a_phone_and_the_map_plays(
 ):
     study = researcher.study
     make_study(0, "empty"), make_study(1, "new")
-    waiting = study.jobs.create(kind=Job.Kind.BENCHMARK, revision=0)
+    waiting = study.jobs.create(kind="benchmark", revision=0)
     within = ["", "uploads/", "rules/", "team/", "launches/", "raters/", "payments/", "log/"]
     within += ["clips/", "heat-map/", "agreement/", "downloads/", "benchmarks/", "prediction/"]
     within += [f"raters/{study.raters.get(excluded=True).pk}/", f"clips/{study.clips.first().pk}/"]

@@ -12,9 +12,16 @@ from analysis.protocol import ACTION_NAMES, Action
 from hits.models import Assignment, Launch, Rater, Rating
 from hits.web.rating import preview
 from hits.workflows.recruiting import launches
+from hits.workflows.studies.access import Actor
 from support import needs
 from support.browser import BrowserRater
-from support.factories import CLIP_MS, ApiRater, command, make_study, write_clips
+from support.factories import (
+    CLIP_MS,
+    ApiRater,
+    command,
+    make_study,
+    write_clips,
+)
 
 DONE = "Thank you, you are done"
 
@@ -196,7 +203,7 @@ def test_each_refusal_has_its_own_words_and_a_way_out(link, rater):
         ("paused", "The study is taking a break"),
         ("stopped", "The study is over"),
     ]:
-        launches.set_state(launch, Launch.State(state))
+        launches.set_state(Actor(launch.study), launch, Launch.State(state))
         rater.press("Check again")
         expect(rater.heading).to_have_text(heading)
     expect(rater.page.locator("main")).to_contain_text("You can close this page.")

@@ -9,7 +9,9 @@ from annotation_site.celery import SCHEDULE
 from hits.platforms.sandbox import ProlificSandbox
 from support import compose, faults
 from support.crowd import Crowd, Prolific
-from support.factories import write_clips
+from support.factories import (
+    write_clips,
+)
 from support.needs import ROOT
 from support.servers import Site, wait_for
 
@@ -18,7 +20,7 @@ SERVICES = compose.services(ACTIONVEC_URL="https://example.org", POSTGRES_PASSWO
 GRANT_THREE_BONUSES = """
 from hits.workflows.recruiting import bonuses
 for payment in Payment.objects.filter(pk__lte=3):
-    bonuses.grant(payment, 50, "Thank you.")
+    give_bonus(payment, 50, "Thank you.")
 """
 
 

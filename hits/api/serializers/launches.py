@@ -1,10 +1,8 @@
 from rest_framework import serializers
 
 from hits.api.serializers.fields import Money, Plain
-from hits.api.serializers.ratings import ReasonSerializer
 from hits.models import Bonus, Launch, Offer, Payment
-from hits.platforms import PLATFORMS
-from hits.workflows.recruiting import launches, money
+from hits.workflows import site
 
 
 class OfferSerializer(serializers.ModelSerializer[Offer]):
@@ -25,42 +23,26 @@ class LaunchSerializer(serializers.ModelSerializer[Launch]):
         fields = ["id", "platform", "state", "rater", "url", "offer", "created_at"]
 
     def get_url(self, launch: Launch) -> str | None:
-        return launches.launch_url(launch) if self.context["actor"].edits else None
+        return site.launch_url(launch) if self.context["actor"].edits else None
 
 
-class FreeLaunchSerializer(Plain):
-    platform = serializers.ChoiceField([Launch.Platform.LINK.value, Launch.Platform.LAB.value])
-    name = serializers.CharField(required=False, allow_blank=True, help_text="A lab rater's.")
-
-
-class SteeringSerializer(Plain):
+class LaunchChangeSerializer(Plain):
     state = serializers.ChoiceField(Launch.State.choices, required=False)
     budget = Money(required=False)
 
 
-class RehearsalSerializer(Plain):
-    platform = serializers.ChoiceField(list(PLATFORMS))
-
-
-class TermsSerializer(RehearsalSerializer):
-    currency = serializers.ChoiceField(list(money.SYMBOLS), required=False)
-    hourly = Money(required=False, help_text="Default: the platform's usual rate.")
-    minutes = serializers.IntegerField(required=False, help_text="Default: our estimate.")
-    approval_rate_over = serializers.IntegerField(required=False)
-    approvals_over = serializers.IntegerField(required=False)
-
-
-class QuoteSerializer(TermsSerializer):
+class QuoteSerializer(Plain):
+    platform = serializers.CharField(source="terms.platform")
+    currency = serializers.CharField(source="terms.currency")
+    approval_rate_over = serializers.IntegerField(source="terms.approval_rate_over")
+    approvals_over = serializers.IntegerField(source="terms.approvals_over")
+    hourly = Money()
+    minutes = serializers.IntegerField()
     places = serializers.IntegerField()
     reward = Money()
     fees = Money()
     total = Money(help_text="Before replacements.")
     suggested_budget = Money()
-
-
-class PaidLaunchSerializer(TermsSerializer):
-    reward = Money(help_text="The quote's. Repeating it is how you agree to spend real money.")
-    budget = Money(help_text="A hard cap on everything: replacements, bonuses and fees too.")
 
 
 class PaymentSearchSerializer(Plain):
@@ -75,10 +57,6 @@ class PaymentSerializer(serializers.ModelSerializer[Payment]):
     class Meta:
         model = Payment
         fields = ["id", "launch", "rater", "ticket", "reward", "state", "reason", "problem"]
-
-
-class NewBonusSerializer(ReasonSerializer):
-    amount = Money()
 
 
 class BonusSerializer(serializers.ModelSerializer[Bonus]):

@@ -2,19 +2,6 @@ from rest_framework import serializers
 
 from hits.api.serializers.fields import ByAction, ForEditors, Plain
 from hits.models import Rater
-from hits.workflows.results.queries import RATER_GROUPS
-
-
-class ClipSearchSerializer(Plain):
-    text = serializers.CharField(
-        required=False, allow_blank=True, max_length=200, help_text="Part of a name or class."
-    )
-    action = serializers.ListField(
-        source="actions",
-        child=serializers.CharField(),
-        required=False,
-        help_text="Only the clips that score highest on all of these, best first.",
-    )
 
 
 class ClipSerializer(Plain):
@@ -46,13 +33,6 @@ class RatingSerializer(Plain):
     scores = ByAction(child=serializers.IntegerField())
 
 
-class RaterSearchSerializer(Plain):
-    group = serializers.ChoiceField(list(RATER_GROUPS), required=False)
-    name = serializers.CharField(
-        required=False, allow_blank=True, max_length=200, help_text="A pseudonym or an ID."
-    )
-
-
 class RaterSerializer(serializers.ModelSerializer[Rater]):
     external_id = ForEditors()
 
@@ -70,7 +50,3 @@ class RaterSerializer(serializers.ModelSerializer[Rater]):
             "decided",
         ]
         extra_kwargs = {"source": {"source": "route"}}
-
-
-class ReasonSerializer(Plain):
-    reason = serializers.CharField(max_length=1000)

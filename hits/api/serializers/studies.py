@@ -5,8 +5,7 @@ from rest_framework import serializers
 from analysis.protocol import Action
 from hits.api.serializers.fields import Money, Plain
 from hits.models import Agreement, AuditEntry, Role, Study
-from hits.workflows.results import queries
-from hits.workflows.studies.access import RULES
+from hits.workflows.studies.setup import RULES
 
 
 class ActionSerializer(Plain):
@@ -33,27 +32,22 @@ class StudySerializer(RulesSerializer):
         fields = ["name", "role", "simulated", "created_at", *RULES]
 
 
-class RoleSerializer(Plain):
+class MemberSerializer(Plain):
+    username = serializers.CharField(source="user.username")
     role = serializers.ChoiceField(Role.choices)
 
 
-class MemberSerializer(RoleSerializer):
-    username = serializers.CharField(source="user.username", read_only=True)
-
-
-class InvitationSerializer(RoleSerializer):
-    url = serializers.CharField(read_only=True, help_text="It works once, and is shown only now.")
+class InvitationSerializer(Plain):
+    role = serializers.ChoiceField(Role.choices)
+    url = serializers.CharField(help_text="It works once, and is shown only now.")
 
 
 class AuditEntrySerializer(serializers.ModelSerializer[AuditEntry]):
-    by = serializers.SerializerMethodField()
+    by = serializers.CharField()
 
     class Meta:
         model = AuditEntry
         fields = ["id", "made_at", "by", "verb", "rater", "note"]
-
-    def get_by(self, decision: AuditEntry) -> str:
-        return queries.decider(decision)
 
 
 class AgreementSerializer(serializers.ModelSerializer[Agreement]):

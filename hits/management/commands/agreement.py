@@ -2,9 +2,9 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from hits.management.base import StudyCommand, add_unscreened, columns
-from hits.models import Study
+from hits.management.base import StudyCommand, columns
 from hits.workflows.results import agreement
+from hits.workflows.studies.access import Actor
 
 Report = dict[str, Any]
 
@@ -14,7 +14,7 @@ class Command(StudyCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
-        add_unscreened(parser)
+        parser.add_argument("--unscreened", action="store_true", help="Leave no rater out.")
         parser.add_argument(
             "--bootstrap",
             type=int,
@@ -23,12 +23,12 @@ class Command(StudyCommand):
             help="Resamples of the clips behind each 95%% interval; 0 for none.",
         )
 
-    def run(self, study: Study, **options: Any) -> None:
-        before = agreement.report(study, unscreened=True, bootstrap=options["bootstrap"])
+    def run(self, actor: Actor, **options: Any) -> None:
+        before = agreement.report(actor.study, unscreened=True, bootstrap=options["bootstrap"])
         if options["unscreened"]:
             report, sides = before, {"Unscreened": before}
         else:
-            report = agreement.report(study, bootstrap=options["bootstrap"])
+            report = agreement.report(actor.study, bootstrap=options["bootstrap"])
             sides = {"After exclusions": report, "Before exclusions": before}
             report = report | {"before_exclusions": before}
         parts = [overall(sides), advice(report), per_action(report), per_rater(report)]

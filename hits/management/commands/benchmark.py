@@ -3,12 +3,12 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from hits.management.base import StudyCommand, add_unscreened
-from hits.management.classifying import accuracy_table, add_experiment_arguments
-from hits.models import Study
+from hits.management.base import StudyCommand
+from hits.management.classifying import accuracy_table
+from hits.management.flags import add_flags, read_flags
 from hits.workflows.results import experiments
-
-PASSED_ON = ("unscreened", "features", "classifiers", "encoder", "embeddings", "seed", "report")
+from hits.workflows.results.experiments import BenchmarkOptions
+from hits.workflows.studies.access import Actor
 
 
 class Command(StudyCommand):
@@ -16,31 +16,15 @@ class Command(StudyCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
-        add_unscreened(parser)
-        parser.add_argument(
-            "--features",
-            nargs="+",
-            action="extend",
-            metavar="F",
-            help="av, logmel, ae or pav (predicted vectors), joined by +.",
-        )
-        parser.add_argument(
-            "--classifier",
-            nargs="+",
-            action="extend",
-            dest="classifiers",
-            metavar="C",
-            help="svm (the default), dnn or best.",
-        )
-        add_experiment_arguments(parser)
+        add_flags(parser, BenchmarkOptions)
         parser.add_argument(
             "-o", "--output", type=Path, dest="report", metavar="DIR", help="Write a full report."
         )
 
-    def run(self, study: Study, **options: Any) -> None:
+    def run(self, actor: Actor, **options: Any) -> None:
+        chosen = read_flags(BenchmarkOptions, options)
         with self.progress() as progress:
-            chosen = {name: options[name] for name in PASSED_ON}
-            summary = experiments.benchmark(study, progress=progress, **chosen)
+            summary = experiments.benchmark(actor.study, chosen, options["report"], progress)
         if left_out := sum(summary["settings"]["left_out"].values()):
             self.say(f"Left out {left_out:,} clips that have no class or too few ratings.")
         if options["report"]:

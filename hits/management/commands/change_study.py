@@ -3,9 +3,9 @@ from typing import Any
 from django.core.management import CommandParser
 
 from hits.management.base import StudyCommand
-from hits.management.rules import add_rule_arguments, chosen_rules
-from hits.models import Study
-from hits.workflows.studies.setup import update_study
+from hits.management.rules import add_rule_flags, chosen_rules
+from hits.workflows.studies.access import Actor
+from hits.workflows.studies.setup import change_study
 
 
 class Command(StudyCommand):
@@ -13,9 +13,9 @@ class Command(StudyCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
-        add_rule_arguments(parser)
+        add_rule_flags(parser)
 
-    def run(self, study: Study, **options: Any) -> None:
+    def run(self, actor: Actor, **options: Any) -> None:
         rules = chosen_rules(options)
-        update_study(study, **rules)
+        change_study(actor, **rules)
         self.result({"changed": list(rules)}, f"Changed {', '.join(rules) or 'nothing'}.")

@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management import CommandParser
 
 from hits.management.base import ActionvecCommand
-from hits.management.rules import add_rule_arguments, chosen_rules
+from hits.management.rules import add_rule_flags, chosen_rules
 from hits.workflows.studies.setup import create_study
 
 
@@ -12,10 +12,10 @@ class Command(ActionvecCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("study", metavar="STUDY", help="Letters, digits, - and _.")
-        add_rule_arguments(parser)
+        add_rule_flags(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        study = create_study(options["study"], **chosen_rules(options))
+        study = create_study(None, options["study"], **chosen_rules(options)).study
         self.result(
             {"study": study.name, "actions": study.action_names},
             f"Created {study}: {len(study.actions)} actions, {study.raters_per_clip} raters.",

@@ -4,8 +4,9 @@ from typing import Any
 from django.core.management import CommandParser
 
 from hits.management.base import StudyCommand
-from hits.models import Study
-from hits.workflows.studies.importing import import_ratings
+from hits.management.flags import add_flags, read_flags
+from hits.workflows.studies.access import Actor
+from hits.workflows.studies.importing import RatingsFile, import_ratings
 
 
 class Command(StudyCommand):
@@ -13,18 +14,13 @@ class Command(StudyCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
-        parser.add_argument(
-            "file",
-            type=Path,
-            metavar="FILE",
-            help="filename, optionally rater, and a column per action; or MTurk batch results.",
-        )
-        parser.add_argument("--lab", action="store_true", help="These are the lab's ratings.")
+        parser.add_argument("file", type=Path, metavar="FILE", help="A table of ratings.")
+        add_flags(parser, RatingsFile, but=["file"])
 
-    def run(self, study: Study, **options: Any) -> None:
+    def run(self, actor: Actor, **options: Any) -> None:
         with self.progress() as progress:
-            done = import_ratings(study, options["file"], lab=options["lab"], progress=progress)
-        if done.other_side:
+            done = import_ratings(actor, read_flags(RatingsFile, options), progress)
+        if done["other_side"]:
             side, how = ("crowd", "without") if options["lab"] else ("lab", "with")
-            self.say(f"Left out {done.other_side:,} {side} ratings. Import them {how} --lab.")
-        self.result(done._asdict(), f"Ratings: {done.added:,} added, {done.unchanged:,} unchanged.")
+            self.say(f"Left out {done['other_side']:,} {side} ratings. Import them {how} --lab.")
+        self.result(done, "Ratings: {added:,} added, {unchanged:,} unchanged.".format_map(done))

@@ -5,8 +5,10 @@ from django.db.models import QuerySet
 
 from analysis.errors import InputError
 from hits.management.base import StudyCommand, columns
-from hits.models import Bonus, Offer, Payment, Study
-from hits.workflows.recruiting import bonuses, money, offers, payments, standing, sweeps
+from hits.management.flags import add_flags, read_flags
+from hits.models import Bonus, Offer, Payment
+from hits.workflows.recruiting import bonuses, money, offers, payments, queries, standing, sweeps
+from hits.workflows.studies.access import Actor
 
 Row = TypeVar("Row", Payment, Bonus)
 
@@ -25,21 +27,21 @@ class Command(StudyCommand):
         one.add_argument("--resend-bonus", **numbers, help="Send again bonuses that were not paid.")
         one.add_argument("--cancel-bonus", **numbers, help="Give up bonuses that were not paid.")
         one.add_argument("--budget", metavar="AMOUNT", help="Change the latest launch's cap.")
-        parser.add_argument("--amount", default="", help="In dollars or pounds.")
-        parser.add_argument("--reason", default="", metavar="TEXT", help="For the rater to read.")
+        add_flags(parser, bonuses.NewBonus)
         parser.add_argument("--all", action="store_true", help="List settled payments too.")
 
-    def run(self, study: Study, **options: Any) -> None:
+    def run(self, actor: Actor, **options: Any) -> None:
+        study = actor.study
         latest = offers.current_offer(study)
         if options["budget"]:
-            offers.set_budget(latest, money.to_cents(options["budget"]))
+            offers.set_budget(actor, latest.launch, money.to_cents(options["budget"]))
         with study.locked():  # all of them, or none
-            self.decide(study, options)
+            self.decide(actor, options)
         if options["bonus"] or options["bonus_all"]:
-            rows = Payment.objects.filter(offer__launch__study=study).prefetch_related("offer")
+            rows = queries.payments_of(study)
             paid = rows.filter(offer=latest, state=Payment.State.PAID).exclude(worker="")
             chosen = _numbered(rows, options["bonus"]) or list(paid)
-            bonuses.grant_each(chosen, money.to_cents(options["amount"]), options["reason"])
+            bonuses.grant(actor, chosen, read_flags(bonuses.NewBonus, options))
 
         for offer in sweeps.due().filter(launch__study=study):
             sweeps.sweep(offer)
@@ -47,15 +49,15 @@ class Command(StudyCommand):
         reports = [_report(offer, options["all"]) for offer in every]
         self.result({"launches": reports}, "\n\n".join(map(_text, reports)))
 
-    def decide(self, study: Study, options: dict[str, Any]) -> None:
-        rows = Payment.objects.filter(offer__launch__study=study)
+    def decide(self, actor: Actor, options: dict[str, Any]) -> None:
+        rows = queries.payments_of(actor.study)
         for payment in _numbered(rows, options["approve"]):
-            payments.approve(payment)
+            payments.approve(actor, payment)
         for payment in _numbered(rows, options["reject"]):
-            payments.reject(payment, options["reason"])
+            payments.reject(actor, payment, options["reason"] or "")
         numbers = options["resend_bonus"] + options["cancel_bonus"]
-        for bonus in _numbered(Bonus.objects.filter(payment__in=rows), numbers):
-            bonuses.resolve(bonus, resend=bool(options["resend_bonus"]))
+        for bonus in _numbered(queries.bonuses_of(actor.study), numbers):
+            bonuses.resolve(actor, bonus, resend=bool(options["resend_bonus"]))
 
 
 def _numbered(rows: QuerySet[Row], numbers: list[int]) -> list[Row]:

@@ -16,7 +16,7 @@ class Command(ActionvecCommand):
         add_output(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        self.check_output(options["output"])
+        write = self.writer(options["output"])
         with self.progress() as progress:
-            table = prediction.predict(options["model"], options["audio"], progress=progress)
-        self.write_table(table, options["output"])
+            table = prediction.predict(options["model"], options["audio"], progress)
+        write(table)

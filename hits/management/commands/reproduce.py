@@ -5,7 +5,9 @@ from django.conf import settings
 from django.core.management import CommandParser
 
 from hits.management.base import ActionvecCommand
-from hits.management.classifying import accuracy_table, add_experiment_arguments
+from hits.management.classifying import accuracy_table
+from hits.management.flags import add_flags, read_flags
+from hits.workflows.results.experiments import Experiment
 
 
 class Command(ActionvecCommand):
@@ -21,18 +23,24 @@ class Command(ActionvecCommand):
         parser.add_argument(
             "-o", "--output", type=Path, default="report", metavar="DIR", help="Default: report."
         )
-        add_experiment_arguments(parser)
+        add_flags(parser, Experiment)
 
     def handle(self, *args: Any, **options: Any) -> None:
         from analysis.sec.experiments import published
         from analysis.sec.report.reproduce import reproduce
 
         self.say(f"This uses {published.RATINGS_CREDIT} and {published.ESC50_CREDIT}.")
-        chosen = {
-            name: options[name] for name in ("data", "output", "encoder", "embeddings", "seed")
-        }
+        chosen = read_flags(Experiment, options)
         with self.progress() as progress:
-            summary = reproduce(cache=settings.FEATURE_CACHE, progress=progress, **chosen)
+            summary = reproduce(
+                data=options["data"],
+                output=options["output"],
+                encoder=chosen.encoder_name,
+                embeddings=chosen.embeddings,
+                seed=chosen.seed,
+                cache=settings.FEATURE_CACHE,
+                progress=progress,
+            )
         if not summary["paper"]["audio"]["official"]:
             self.say("This copy of ESC-50 is not the official audio, which the paper used.")
         self.say(f"The report is {options['output'] / 'report.html'}")

@@ -3,9 +3,11 @@ from typing import Any
 from django.core.management import CommandParser
 
 from hits.management.base import StudyCommand, columns
+from hits.management.rules import add_rule_flags, chosen_rules
 from hits.models import Rater, Study
 from hits.workflows.screening import review, thresholds
 from hits.workflows.studies import setup
+from hits.workflows.studies.access import Actor
 
 THRESHOLDS = ("high_share", "agreement_threshold")
 
@@ -15,8 +17,7 @@ class Command(StudyCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
-        parser.add_argument("--high-share", type=float, metavar="N", help="Use this from now on.")
-        parser.add_argument("--agreement-threshold", type=float, metavar="N", help="Likewise.")
+        add_rule_flags(parser, THRESHOLDS)
         one = parser.add_mutually_exclusive_group()
         one.add_argument(
             "--dry-run", action="store_true", help="Change nothing; compare thresholds."
@@ -25,16 +26,15 @@ class Command(StudyCommand):
         one.add_argument("--reinstate", metavar="RATER")
         parser.add_argument("--reason", default="", metavar="TEXT")
 
-    def run(self, study: Study, **options: Any) -> None:
-        chosen = {name: options[name] for name in THRESHOLDS if options[name] is not None}
+    def run(self, actor: Actor, **options: Any) -> None:
+        study, chosen = actor.study, chosen_rules(options)
         if options["dry_run"]:
             self.preview(setup.with_changes(study, **chosen))
             return
-        if chosen:
-            setup.update_study(study, **chosen)
+        setup.change_study(actor, **chosen)
         if name := options["exclude"] or options["reinstate"]:
             rater = setup.find_rater(study, name)
-            review.decide(rater, exclude=bool(options["exclude"]), reason=options["reason"])
+            review.decide(actor, rater, exclude=bool(options["exclude"]), reason=options["reason"])
         review.review_study(study)
         self.show(list(study.raters.exclude(rule="").order_by("pk")), "")
 

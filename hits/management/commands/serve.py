@@ -4,8 +4,8 @@ from django.core.management import CommandParser
 
 from annotation_site.serving import processes, supervisor
 from hits.management.base import ActionvecCommand
+from hits.workflows import site
 from hits.workflows.operations import installation
-from hits.workflows.recruiting import launches
 from hits.workflows.studies import accounts
 
 
@@ -30,14 +30,14 @@ class Command(ActionvecCommand):
             return
 
         listen.check_free()
-        launches.SERVED_URL.write_text(listen.url)
-        lines = [f"actionvec is running at {launches.site_url()}/ (Ctrl-C stops it)"]
+        site.SERVED_URL.write_text(listen.url)
+        lines = [f"actionvec is running at {site.site_url()}/ (Ctrl-C stops it)"]
         if link := accounts.invite_first():
             lines.append(f"Create the first account: {link}")
         if options["demo"]:
             from hits.workflows.simulation.demo import demo_launch
 
-            lines.append(f"Rate the demo study: {launches.launch_url(demo_launch())}")
+            lines.append(f"Rate the demo study: {site.launch_url(demo_launch())}")
 
         def announce() -> None:
             self.stdout.write("\n".join(lines))

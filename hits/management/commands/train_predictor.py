@@ -4,9 +4,11 @@ from typing import Any
 from django.core.management import CommandParser
 
 from hits.management.base import StudyCommand, columns
-from hits.management.classifying import FALLBACK, add_encoder, falls_back
-from hits.models import Study
+from hits.management.classifying import FALLBACK, falls_back
+from hits.management.flags import add_flags, read_flags
 from hits.workflows.results import prediction
+from hits.workflows.results.experiments import EncoderChoice
+from hits.workflows.studies.access import Actor
 
 HEADINGS = {
     "r": "Model with the vector",
@@ -21,18 +23,18 @@ class Command(StudyCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
         parser.add_argument("-o", "--output", type=Path, required=True, metavar="MODEL")
-        add_encoder(parser)
+        add_flags(parser, EncoderChoice)
 
-    def run(self, study: Study, **options: Any) -> None:
+    def run(self, actor: Actor, **options: Any) -> None:
+        choice = read_flags(EncoderChoice, options)
         with self.progress() as progress:
-            quality = prediction.train_predictor(
-                study, options["output"], encoder=options["encoder"], progress=progress
-            )
-        if falls_back(options["encoder"]):
+            quality = prediction.train_predictor(actor.study, choice, options["output"], progress)
+        if falls_back(choice):
             self.say(FALLBACK)
+        mean: dict[str, Any] = {"action": "Mean", **quality["mean"]}
         rows = [
             (row["action"], *("" if row[key] is None else f"{row[key]:.3f}" for key in HEADINGS))
-            for row in [*quality["actions"], {"action": "Mean", **quality["mean"]}]
+            for row in [*quality["actions"], mean]
         ]
         table = columns([("Action", *HEADINGS.values()), *rows])
         self.result(

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import wraps
-from typing import Any
+from typing import Any, TypeVar
 
 from django import forms
 from django.contrib import messages
@@ -20,10 +20,13 @@ from django.views.decorators.http import require_http_methods
 
 from analysis.errors import InputError
 from hits.models import Job, Role
+from hits.web.console.option_forms import form_for
 from hits.workflows.jobs import uploads
+from hits.workflows.options import Options
 from hits.workflows.studies.access import Actor, open_study
 
 View = Callable[..., HttpResponseBase]
+Chosen = TypeVar("Chosen", bound=Options)
 READ, WRITE = ("GET", "HEAD"), ("POST",)
 
 
@@ -100,6 +103,10 @@ def cleaned(form: forms.BaseForm) -> dict[str, Any]:
             "\n".join(f"{field.label}: {error}" for field in form for error in field.errors)
         )
     return form.cleaned_data
+
+
+def chosen(options: type[Chosen], data: Any) -> Chosen:
+    return options(**cleaned(form_for(options)(data)))
 
 
 @contextmanager

@@ -3,9 +3,8 @@
 from django.http import HttpResponse, HttpResponseBase
 
 from hits.models import Job, Role
-from hits.web.audio import wav_response
-from hits.web.console import forms
-from hits.web.console.base import READ, WRITE, Request, back, cleaned, page_of, show, study_view
+from hits.responses import wav_response
+from hits.web.console.base import READ, Request, chosen, page_of, show, study_view
 from hits.workflows.jobs import orders
 from hits.workflows.results import queries, search
 from hits.workflows.studies import audio
@@ -16,13 +15,13 @@ MAX_RATINGS = 100
 
 @study_view(Role.VIEWER, *READ)
 def clip_list(request: Request, actor: Actor) -> HttpResponse:
-    text = cleaned(forms.SearchForm(request.GET))["text"]
-    actions = [name for name in request.GET.getlist("action") if name]
-    page = page_of(request, search.find_clips(actor.study, text, actions), 25)
+    asked = chosen(search.ClipSearch, request.GET)
+    text, actions = asked.text, [name for name in asked.action if name]
+    page = page_of(request, search.find_clips(actor.study, asked), 25)
     rows = search.describe(actor.study, page)
-    asked = {"text": text, "actions": actions, "choices": [*actions, "", ""][:2]}
+    shown = {"text": text, "actions": actions, "choices": [*actions, "", ""][:2]}
     cut = text and page.paginator.count == search.MAX_FOUND
-    return show(request, actor, "clips", page=page, rows=rows, cut=cut, **asked)
+    return show(request, actor, "clips", page=page, rows=rows, cut=cut, **shown)
 
 
 @study_view(Role.VIEWER, *READ)
@@ -54,12 +53,6 @@ def heat_map(request: Request, actor: Actor) -> HttpResponse:
 
 @study_view(Role.VIEWER, *READ)
 def cluster_map(request: Request, actor: Actor) -> HttpResponse:
-    maps = orders.visible(actor).filter(kind=Job.Kind.MAP)
+    maps = orders.visible(actor).filter(kind="map")
     drawn = maps.filter(state=Job.State.DONE).first()
     return show(request, actor, "map", drawn=drawn, latest=maps.defer("result").first())
-
-
-@study_view(Role.EDITOR, *WRITE)
-def draw_map(request: Request, actor: Actor) -> HttpResponse:
-    orders.draw_map(actor)
-    return back(request)

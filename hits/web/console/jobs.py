@@ -1,30 +1,36 @@
-"""Following a job, cancelling it, and fetching its files."""
-
-from pathlib import PurePosixPath
+"""Ordering a job, following it, cancelling it, and fetching its files."""
 
 from django.http import FileResponse, HttpRequest, HttpResponse
 
-from hits.models import Job, Role
-from hits.web.console.base import READ, WRITE, Request, back, show, study_view
-from hits.workflows.jobs import files, orders
+from hits.models import Role
+from hits.responses import file_response
+from hits.web.console.base import (
+    READ,
+    WRITE,
+    Request,
+    View,
+    back,
+    cleaned,
+    show,
+    study_view,
+    to_job,
+)
+from hits.web.console.option_forms import form_for
+from hits.workflows.jobs import orders
+from hits.workflows.jobs.registry import KINDS, JobKind
 from hits.workflows.results import progress
 from hits.workflows.studies.access import Actor
 
-Kind = Job.Kind
-# The page that each kind of job is ordered from.
-SECTIONS = {
-    Kind.CLIPS: "uploads",
-    Kind.RATINGS: "uploads",
-    Kind.DOWNLOAD: "downloads",
-    Kind.LAUNCH: "launches",
-    Kind.REHEARSAL: "launches",
-    Kind.MAP: "map",
-    Kind.BENCHMARK: "benchmarks",
-    Kind.PREDICTOR: "prediction",
-    Kind.PREDICTION: "prediction",
-    Kind.ASSISTED: "prediction",
-    Kind.EXTRA_RATINGS: "prediction",
-}
+
+def ordering(kind: JobKind) -> View:
+    """The view that this kind of job's form is sent to."""
+
+    @study_view(kind.role, *WRITE, files=bool(kind.uploads))
+    def order(request: Request, actor: Actor) -> HttpResponse:
+        form = form_for(kind.options)(request.POST, request.FILES)
+        return to_job(orders.order(actor, kind.name, **cleaned(form)))
+
+    return order
 
 
 @study_view(Role.VIEWER, *READ)
@@ -35,8 +41,8 @@ def job(request: Request, actor: Actor, pk: int) -> HttpResponse:
         actor,
         "job",
         job=found,
-        section=SECTIONS[Kind(found.kind)],
-        outcome=f"console/outcomes/{found.kind}.html",
+        section=KINDS[found.kind].page,
+        outcome=[f"console/outcomes/{name}.html" for name in (found.kind, "download")],
         stalled=found.under_way and progress.background_stalled(),
     )
 
@@ -50,11 +56,3 @@ def cancel(request: Request, actor: Actor, pk: int) -> HttpResponse:
 @study_view(Role.VIEWER, *READ)
 def job_file(request: HttpRequest, actor: Actor, pk: int, name: str) -> FileResponse:
     return file_response(orders.visible(actor).defer("result").get(pk=pk), name)
-
-
-def file_response(job: Job, name: str) -> FileResponse:
-    response = FileResponse(
-        files.open_result(job, name), as_attachment=True, filename=PurePosixPath(name).name
-    )
-    response.block_size = 2**18
-    return response

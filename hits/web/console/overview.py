@@ -46,6 +46,4 @@ def agreement_page(request: Request, actor: Actor) -> HttpResponse:
 
 @study_view(Role.VIEWER, *READ)
 def log(request: Request, actor: Actor) -> HttpResponse:
-    page = page_of(request, queries.decisions(actor.study))
-    rows = [(decision, queries.decider(decision)) for decision in page]
-    return show(request, actor, "log", page=page, rows=rows)
+    return show(request, actor, "log", page=page_of(request, queries.audit_log(actor.study)))

@@ -6,10 +6,9 @@ from django.shortcuts import redirect
 
 from analysis.errors import InputError
 from hits.models import Role
-from hits.web.console import forms
-from hits.web.console.base import READ, WRITE, Request, back, cleaned, page_of, show, study_view
+from hits.web.console.base import READ, WRITE, Request, back, chosen, page_of, show, study_view
 from hits.workflows.operations import erasure
-from hits.workflows.recruiting import steering
+from hits.workflows.recruiting.queries import payments_to
 from hits.workflows.results import progress, queries
 from hits.workflows.screening import review
 from hits.workflows.studies.access import Actor
@@ -17,10 +16,10 @@ from hits.workflows.studies.access import Actor
 
 @study_view(Role.VIEWER, *READ)
 def rater_list(request: Request, actor: Actor) -> HttpResponse:
-    group, text = request.GET.get("group", ""), cleaned(forms.SearchForm(request.GET))["text"]
-    page = page_of(request, queries.raters(actor, group, text))
+    search = chosen(queries.RaterSearch, request.GET)
+    page = page_of(request, queries.raters(actor, search))
     rows = queries.with_counts(page)
-    context = {"group": group, "groups": queries.RATER_GROUPS, "text": text}
+    context = {"group": search.group, "groups": queries.RATER_GROUPS, "name": search.name}
     return show(request, actor, "raters", page=page, rows=rows, **context)
 
 
@@ -37,16 +36,16 @@ def rater(request: Request, actor: Actor, pk: int) -> HttpResponse:
         page=page,
         rows=queries.beside_peers(page),
         kappa=measured and measured.unscreened["per_rater"].get(found.pseudonym),
-        payments=steering.payments_to(found)[:10] if actor.edits else [],
-        log=[(each, queries.decider(each)) for each in queries.decisions(actor.study, found)[:10]],
+        payments=payments_to(found)[:10] if actor.edits else [],
+        log=queries.audit_log(found)[:10],
     )
 
 
 @study_view(Role.EDITOR, *WRITE)
 def decide(request: Request, actor: Actor, pk: int) -> HttpResponse:
     found, exclude = actor.study.raters.get(pk=pk), "reinstate" not in request.POST
-    reason = cleaned(forms.ReasonForm(request.POST))["reason"] if exclude else ""
-    review.decide(found, exclude=exclude, reason=reason, user=request.user)
+    reason = chosen(review.Exclusion, request.POST).reason if exclude else ""
+    review.decide(actor, found, exclude=exclude, reason=reason)
     return back(request, f"The ratings of {found} {'no longer' if exclude else 'now'} count.")
 
 

@@ -7,7 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
-from hits.models import Job, Role
+from hits.models import Role
 from hits.web import rating
 from hits.web.console import forms
 from hits.web.console.accounts import show_link
@@ -17,24 +17,25 @@ from hits.web.console.base import (
     Request,
     account_view,
     back,
+    chosen,
     cleaned,
     errors_on,
     page_of,
     posted,
     show,
     study_view,
-    to_job,
 )
+from hits.web.console.option_forms import form_for
 from hits.workflows.jobs import orders
 from hits.workflows.results import progress
-from hits.workflows.studies import access as rights
-from hits.workflows.studies import accounts, setup
-from hits.workflows.studies.access import RULE_GROUPS, Actor
+from hits.workflows.studies import accounts, setup, teams
+from hits.workflows.studies.access import Actor, studies_of
+from hits.workflows.studies.importing import ClipFiles, RatingsFile
 
 
 @account_view(*READ)
 def index(request: Request) -> HttpResponse:
-    page = page_of(request, rights.studies_of(request.user), 12)
+    page = page_of(request, studies_of(request.user), 12)
     listed = list(page)
     context = {"page": page, "rows": list(zip(listed, progress.coverages(listed), strict=True))}
     return render(request, "console/studies.html", context)
@@ -45,9 +46,7 @@ def create(request: Request) -> HttpResponse:
     form = forms.NewStudyForm(posted(request))
     if form.is_valid():
         with errors_on(form):
-            return redirect(
-                "overview", rights.create_study(request.user, **form.cleaned_data).study
-            )
+            return redirect("overview", setup.create_study(request.user, **form.cleaned_data).study)
     return render(request, "console/new_study.html", {"form": form})
 
 
@@ -65,10 +64,12 @@ def rules(request: Request, actor: Actor) -> HttpResponse:
     if form.is_valid():
         with errors_on(form):
             changes = {name: form.cleaned_data[name] for name in form.fields if name not in locked}
-            rights.change_study(actor, **changes)
+            setup.change_study(actor, **changes)
             messages.success(request, "Your changes have been saved.")
             return redirect("rules", actor.study)
-    groups = [(heading, [form[name] for name in names]) for heading, names in RULE_GROUPS.items()]
+    groups = [
+        (heading, [form[name] for name in names]) for heading, names in setup.RULE_GROUPS.items()
+    ]
     return show(request, actor, "rules", form=form, groups=groups)
 
 
@@ -82,21 +83,9 @@ def preview(request: Request, actor: Actor) -> HttpResponse:
 
 @study_view(Role.EDITOR, *READ)
 def uploads(request: Request, actor: Actor) -> HttpResponse:
-    jobs = page_of(request, orders.listed(actor, *Job.IMPORTS), 10)
-    both = {"clips_form": forms.ClipsForm(), "ratings_form": forms.RatingsForm()}
+    jobs = page_of(request, orders.listed(actor, "uploads"), 10)
+    both = {"clips_form": form_for(ClipFiles)(), "ratings_form": form_for(RatingsFile)()}
     return show(request, actor, "uploads", page=jobs, **both)
-
-
-@study_view(Role.EDITOR, *WRITE, files=True)
-def upload_clips(request: Request, actor: Actor) -> HttpResponse:
-    form = forms.ClipsForm(request.POST, request.FILES)
-    return to_job(orders.upload_clips(actor, **cleaned(form)))
-
-
-@study_view(Role.EDITOR, *WRITE, files=True)
-def upload_ratings(request: Request, actor: Actor) -> HttpResponse:
-    form = forms.RatingsForm(request.POST, request.FILES)
-    return to_job(orders.upload_ratings(actor, **cleaned(form)))
 
 
 @study_view(Role.VIEWER, *READ)
@@ -105,10 +94,10 @@ def team(request: Request, actor: Actor) -> HttpResponse:
         request,
         actor,
         "team",
-        members=rights.team(actor),
+        members=teams.members(actor),
         roles=Role.choices,
         member_form=forms.MemberForm(),
-        invite_form=forms.RoleForm(auto_id="invite_%s"),
+        invite_form=form_for(teams.RoleChoice)(auto_id="invite_%s"),
         invitations=accounts.open_invitations().filter(study=actor.study).count(),
     )
 
@@ -117,7 +106,7 @@ def team(request: Request, actor: Actor) -> HttpResponse:
 def change_team(request: Request, actor: Actor) -> HttpResponse:
     member = cleaned(forms.MemberForm(request.POST))
     removing = "remove" in request.POST
-    rights.set_role(actor, member["username"], None if removing else member["role"])
+    teams.set_role(actor, member["username"], None if removing else member["role"])
     if removing and member["username"] == request.user.username:
         return redirect("studies")
     return back(request, "The team has been changed.")
@@ -126,7 +115,7 @@ def change_team(request: Request, actor: Actor) -> HttpResponse:
 @study_view(Role.OWNER, *WRITE)
 def invite(request: Request, actor: Actor) -> HttpResponse:
     if "withdraw" in request.POST:
-        actor.study.invitations.all().delete()
+        teams.withdraw_invitations(actor)
         return back(request, "The open invitations have been withdrawn.")
-    url = rights.invite(actor, cleaned(forms.RoleForm(request.POST))["role"])
+    url = teams.invite(actor, chosen(teams.RoleChoice, request.POST).role)
     return show_link(request, url, reverse("team", args=[actor.study]))

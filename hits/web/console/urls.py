@@ -2,22 +2,20 @@ from django.urls import include, path
 from django.views.generic import TemplateView
 
 from hits.web.console import accounts, clips, jobs, launches, overview, raters, results, studies
+from hits.workflows.jobs.registry import KINDS
 
 study = [
     path("", overview.overview, name="overview"),
     path("uploads/", studies.uploads, name="uploads"),
-    path("uploads/clips/", studies.upload_clips, name="upload-clips"),
-    path("uploads/ratings/", studies.upload_ratings, name="upload-ratings"),
     path("rules/", studies.rules, name="rules"),
     path("preview/", studies.preview, name="preview"),
     path("team/", studies.team, name="team"),
     path("team/change/", studies.change_team, name="change-team"),
     path("team/invite/", studies.invite, name="invite"),
     path("launches/", launches.launch_list, name="launches"),
-    path("launches/free/", launches.launch_free, name="launch-free"),
+    path("launches/link/", launches.launch_link, name="launch-link"),
     path("launches/paid/", launches.launch_paid, name="launch-paid"),
-    path("launches/rehearse/", launches.rehearse, name="rehearse"),
-    path("launches/<int:pk>/", launches.steer, name="steer"),
+    path("launches/<int:pk>/", launches.change_launch, name="change-launch"),
     path("payments/", launches.payment_list, name="payments"),
     path("payments/<int:pk>/", launches.payment, name="payment"),
     path("payments/<int:pk>/decide/", launches.decide_payment, name="decide-payment"),
@@ -32,17 +30,15 @@ study = [
     path("clips/<int:pk>/audio.wav", clips.clip_audio, name="clip-audio"),
     path("heat-map/", clips.heat_map, name="heat-map"),
     path("map/", clips.cluster_map, name="map"),
-    path("map/draw/", clips.draw_map, name="draw-map"),
     path("agreement/", overview.agreement_page, name="agreement"),
     path("downloads/", results.downloads, name="downloads"),
-    path("downloads/order/", results.download, name="download"),
     path("benchmarks/", results.benchmarks, name="benchmarks"),
-    path("benchmarks/order/", results.benchmark, name="benchmark"),
     path("benchmarks/<int:pk>/report/", results.report, name="report"),
     path("prediction/", results.prediction, name="prediction"),
-    path("prediction/train/", results.train, name="train"),
-    path("prediction/predict/", results.predict, name="predict"),
-    path("prediction/assist/", results.assist, name="assist"),
+    *(
+        path(f"order/{name}/", jobs.ordering(kind), name=f"order-{name}")
+        for name, kind in KINDS.items()
+    ),
     path("jobs/<int:pk>/", jobs.job, name="job"),
     path("jobs/<int:pk>/cancel/", jobs.cancel, name="cancel-job"),
     path("jobs/<int:pk>/files/<path:name>", jobs.job_file, name="job-file"),

@@ -1,58 +1,45 @@
-"""A rater arrives: who they are, whether they may rate, and which clips they get."""
+"""The steps of an arrival: who the rater is, and which clips they get. The study is locked."""
 
 import random
 import secrets
 from functools import cache
 
 from django.core import signing
-from django.utils.crypto import salted_hmac
 
 from hits.db import bulk
 from hits.db.prepared import Parameter, Select
-from hits.models import Assignment, Launch, Rater, Rating, Study
+from hits.models import Assignment, Launch, Rater, Rating
 from hits.models.ratings import new_token
 from hits.platforms.interface import Ticket
 from hits.workflows.collecting import checks, dealing, leases
 from hits.workflows.collecting.refusals import Cause, RefusedError
-from hits.workflows.recruiting import tickets
-from hits.workflows.screening import review
 
 
-def arrive(
-    launch: Launch, *, address: str, rater_token: str = "", ticket: Ticket | None = None
-) -> tuple[Assignment, bool]:
-    """Return the rater's assignment, and whether it is new. Paid launches need a ticket."""
-    study = launch.study
-    address = salted_hmac("address", f"{study.pk} {address}").hexdigest()[:16]
-    with study.locked():
-        rater, is_new = _identify(launch, rater_token, ticket)
-        if ticket:
-            tickets.take_up(launch, rater, ticket)
-        checks.refuse_if_failed(rater)
-        assignment = None if is_new else _earlier_assignment(launch, rater, ticket)
-        if assignment and assignment.status != Assignment.Status.EXPIRED:
-            return assignment, False
-        if assignment and leases.reopen(assignment, address):
-            return assignment, False
+def resume(launch: Launch, rater: Rater, ticket: Ticket | None, address: str) -> Assignment | None:
+    """A returning rater's assignment. If it is still EXPIRED, it is empty and has to be dealt.
 
-        _check_launch(launch, address)
-        if not is_new:
-            _check_rater(study, rater)
-        assignment = assignment or Assignment(
-            launch=launch, rater=rater, ticket=ticket.id if ticket else ""
-        )
-        _deal(assignment, address)
-        return assignment, True
+    A ticket always leads back to its assignment; a link, to one that is under way.
+    """
+    if ticket:
+        found = rater.assignments.filter(launch=launch, ticket=ticket.id).first()
+    else:
+        found = rater.assignments.order_by("pk").last()
+        if found and found.status not in Assignment.UNDER_WAY:
+            return None
+    if found and found.status == Assignment.Status.EXPIRED:
+        leases.reopen(found, address)
+    return found
 
 
 def token_for(rater: Rater) -> str:
     """What a link's rater shows on coming back. The other routes name their raters themselves."""
-    # Not the row's number, which a restored backup would give to someone else.
+    # It holds a random name, since a restored backup could give the row's ID to someone else.
     name = rater.external_id if rater.route == Rater.Route.LINK else ""
     return signing.Signer(salt="rater").sign(name)
 
 
-def _identify(launch: Launch, rater_token: str, ticket: Ticket | None) -> tuple[Rater, bool]:
+def identify(launch: Launch, rater_token: str, ticket: Ticket | None) -> tuple[Rater, bool]:
+    """The rater, and whether they are new."""
     if launch.rater:
         return launch.rater, False
     raters, route = launch.study.raters, launch.platform
@@ -66,18 +53,7 @@ def _identify(launch: Launch, rater_token: str, ticket: Ticket | None) -> tuple[
         return raters.create(route=route, external_id=secrets.token_hex(8)), True
 
 
-def _earlier_assignment(launch: Launch, rater: Rater, ticket: Ticket | None) -> Assignment | None:
-    """A ticket always leads back to its assignment; a link, to one that is under way."""
-    if ticket:
-        found = rater.assignments.filter(launch=launch, ticket=ticket.id).first()
-    else:
-        found = rater.assignments.order_by("pk").last()
-        if found and found.status not in Assignment.UNDER_WAY:
-            return None
-    return found
-
-
-def _check_launch(launch: Launch, address: str) -> None:
+def check_launch(launch: Launch, address: str) -> None:
     # Whoever holds a paid ticket took it while the launch was active, and may still use it.
     if launch.state != Launch.State.ACTIVE and not launch.is_paid:
         raise RefusedError(Cause(launch.state))
@@ -85,14 +61,7 @@ def _check_launch(launch: Launch, address: str) -> None:
         raise RefusedError(Cause.CROWDED)
 
 
-def _check_rater(study: Study, rater: Rater) -> None:
-    # Someone who asks for more at once must not outrun the review of what they just did.
-    just_excluded = review.review_assignments(study, rater.assignments.all())
-    if rater.excluded or just_excluded:
-        raise RefusedError(Cause.EXCLUDED)
-
-
-def _deal(assignment: Assignment, address: str) -> None:
+def deal(assignment: Assignment, address: str) -> None:
     study, rater = assignment.launch.study, assignment.rater
     clips = dealing.next_for_lab(study, rater) if rater.is_lab else dealing.take(study, rater)
     if not clips:
@@ -121,5 +90,5 @@ def _deal(assignment: Assignment, address: str) -> None:
 
 @cache
 def _held_by_address() -> Select:
-    # The second condition is the partial index's own.
+    # SQLite uses a partial index only if the query repeats the index's condition.
     return Select(Assignment.objects.filter(address=Parameter("address"), address__gt=""), id="pk")

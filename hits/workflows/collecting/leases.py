@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from hits.models import Assignment, Study
-from hits.workflows.collecting import dealing
+from hits.workflows.studies import slots
 
 Status = Assignment.Status
 
@@ -27,19 +27,18 @@ def keep_alive(assignment_id: int, expires_at: datetime, lease_minutes: int) -> 
         Assignment.objects.filter(pk=assignment_id).update(expires_at=now + length)
 
 
-def reopen(assignment: Assignment, address: str) -> bool:
+def reopen(assignment: Assignment, address: str) -> None:
     """Let a returning rater carry on, without the unrated clips that have gone to others.
 
-    If they had rated nothing, empty the assignment instead, and return False.
+    If they had rated nothing, empty the assignment instead, and leave it expired.
     """
     if not assignment.ratings.exclude(scores="").exists():
         assignment.ratings.all().delete()
-        return False
+        return
     if not assignment.rater.is_lab:
         assignment.ratings.regular().filter(scores="", clip__open_slots=0).delete()
     start(assignment, address)
-    dealing.recount_assignment(assignment.pk)
-    return True
+    slots.recount_assignment(assignment.pk)
 
 
 def expire() -> None:
@@ -50,13 +49,13 @@ def expire() -> None:
 
 
 def move(study: Study, assignments: QuerySet[Assignment], status: Status, **also: Any) -> int:
-    """End the assignments' leases with a new status, and bring their clips' places into line."""
+    """End the assignments' leases with a new status, and bring their clips' slots into line."""
     with study.locked():
         ids = list(assignments.values_list("pk", flat=True))
         if ids:
             Assignment.objects.filter(pk__in=ids).update(status=status, address="", **also)
             for assignment in ids:
-                dealing.recount_assignment(assignment)
+                slots.recount_assignment(assignment)
             if status != Status.EXPIRED:
                 study.revise()
     return len(ids)

@@ -9,8 +9,8 @@ from django.utils import timezone
 
 from analysis.errors import InputError
 from analysis.protocol import MAX_SCORE
+from hits.db.locks import write_lock
 from hits.db.prepared import Parameter, Select, Update
-from hits.db.write_lock import write_lock
 from hits.models import Assignment, Rating
 from hits.workflows.collecting import checks, leases
 from hits.workflows.collecting.refusals import Cause, RefusedError

@@ -1,4 +1,4 @@
 """Heavy work, kept out of the web workers, which raters depend on.
 
-`orders` makes the rows, `worker` claims and runs them, and `work` is what each kind does.
+`handlers` registers the kinds of job, `orders` makes their rows, and `runner` runs them.
 """

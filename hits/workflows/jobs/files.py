@@ -1,39 +1,41 @@
 """A job's files. They are in the default storage, since its worker may be on another machine."""
 
-from contextlib import suppress
+import shutil
+from contextlib import nullcontext, suppress
 from pathlib import Path
-from typing import BinaryIO, cast
+from typing import Any, BinaryIO, cast
 
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db.models import QuerySet
 
-from analysis.progress import Progress
 from hits.models import Job
-from hits.workflows.jobs.uploads import Upload
+from hits.workflows.jobs.uploads import as_one_zip
+from hits.workflows.options import Option
+
+LONGEST_NAME = 60  # characters of up to four bytes, where file systems allow 255 bytes
 
 
-def store_upload(job: Job, field: str, upload: Upload) -> None:
-    job.uploads[field] = upload.name
-    with upload.path.open("rb") as file:
-        default_storage.save(f"{job.folder}/uploads/{field}", File(file))
+def store_upload(job: Job, option: Option, sent: Any) -> None:
+    with as_one_zip(sent) if option.upload == "audio" else nullcontext(sent) as upload:
+        job.uploads[option.name] = upload.name
+        with upload.path.open("rb") as file:
+            default_storage.save(f"{job.folder}/uploads/{option.name}", File(file))
 
 
-def open_upload(job: Job, field: str) -> BinaryIO:
-    """Under the name that its owner knows it by, for error messages."""
-    stored = default_storage.open(f"{job.folder}/uploads/{field}")
-    return cast(BinaryIO, File(stored, job.uploads[field]))
-
-
-def unpack_audio(job: Job, results: Path, progress: Progress) -> Path:
-    """Into a folder beside that of the results, which is cleared away with it."""
+def fetch_upload(job: Job, option: Option, scratch: Path) -> Path:
+    """A table's file, or the folder of unpacked audio. Messages quote its name."""
     from analysis.archives import unpack
 
-    progress("Unpacking", 0, 1)
-    folder = results.with_name("The upload")  # as messages will call it
-    with open_upload(job, "audio") as archive:
-        unpack(archive, folder)
-    return folder
+    name, folder = job.uploads[option.name], scratch / option.name
+    folder.mkdir()
+    with default_storage.open(f"{job.folder}/uploads/{option.name}") as stored:
+        if option.upload == "audio":
+            unpack(cast(BinaryIO, File(stored, name)), path := folder / "The upload")
+        else:
+            with (path := folder / name[-LONGEST_NAME:]).open("wb") as file:
+                shutil.copyfileobj(stored, file)
+    return path
 
 
 def store_results(job: Job, folder: Path) -> None:

@@ -1,93 +1,99 @@
-"""What each kind of job does. It may write files into `results`, and returns its figures.
+"""The jobs that a researcher waits for: uploads, downloads and paid launches."""
 
-A job that was interrupted runs again from the start, so each must be safe to repeat.
-"""
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, TypedDict
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
-from pathlib import Path
-from typing import Any
-
+from analysis.errors import InputError
 from analysis.progress import Progress
-from hits.models import Job, Study
-from hits.workflows.jobs import files, modelling
-from hits.workflows.jobs.modelling import Result
+from hits.models import Role
+from hits.workflows.jobs.registry import Workspace, job_kind
+from hits.workflows.options import option
 from hits.workflows.recruiting import offers
-from hits.workflows.results import agreement, datacard, exports, formats
-from hits.workflows.results import progress as study_progress
-from hits.workflows.screening import review
+from hits.workflows.results import exports, writers
+from hits.workflows.results.progress import coverage
 from hits.workflows.studies import importing
+from hits.workflows.studies.access import Actor
+
+UPLOAD = {"page": "uploads", "slow": False, "private": True}
 
 
-def import_clips(job: Job, results: Path, progress: Progress) -> Result:
-    folder = files.unpack_audio(job, results, progress) if "audio" in job.uploads else None
-    with ExitStack() as stack:
-        metadata = None
-        if "metadata" in job.uploads:
-            metadata = stack.enter_context(files.open_upload(job, "metadata"))
-        done = importing.import_clips(job.study, folder, metadata, progress=progress, **job.options)
-    return done._asdict()
+@dataclass(frozen=True, kw_only=True)
+class Download(exports.Export):
+    format: str = option(help="md for the data card.", choices=[*writers.FORMATS, "md"])
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        formats = ["md"] if self.table == "data-card" else writers.FORMATS
+        if self.format not in formats:
+            raise InputError(f"{self.table} comes as {' or '.join(formats)}.")
+
+    def follows_revision(self) -> bool:
+        """Unfinished ratings and new raters, which the other files show, raise no revision."""
+        return self.table == "vectors" or (self.table == "ratings" and not self.unscreened)
 
 
-def import_ratings(job: Job, results: Path, progress: Progress) -> Result:
-    with files.open_upload(job, "file") as file:
-        return importing.import_ratings(job.study, file, progress=progress, **job.options)._asdict()
+class Written(TypedDict):
+    left_out: int
 
 
-def download(job: Job, results: Path, progress: Progress) -> Result:
-    study, options = job.study, job.options
-    flags = [flag for flag in ("unscreened", "partial") if options[flag]]
-    path = results / f"{'-'.join([study.name, options['table'], *flags])}.{options['format']}"
-    progress("Reviewing raters", 0, 1)
-    review.review_study(study)
-    if options["table"] == "data-card":
-        measured = study_progress.agreement(study)
-        if not measured or measured.revision < study.reviewed_revision:
-            agreement.measure(study)
-        path.write_text(datacard.markdown(study), encoding="utf-8")
-        return {}
-
-    if options["table"] == "vectors":
-        table = exports.vectors(study, unscreened=options["unscreened"], partial=options["partial"])
-    else:
-        table = exports.ratings(study, unscreened=options["unscreened"])
-    coverage = study_progress.coverage(study)
-    about = coverage.clips if options["table"] == "vectors" else coverage.accepted
-    rows = _reported(table.rows, about, progress)
-    formats.write(table._replace(rows=rows), path)
-    return {"left_out": table.left_out}
+class Launched(TypedDict):
+    launch: int
 
 
-def launch_paid(job: Job, results: Path, progress: Progress) -> Result:
-    """A job, since it waits for the platform. Run again, it finds its own launch and refuses."""
-    progress("Posting the study", 0, 1)
-    quote = offers.quote(job.study, **job.options["terms"])
-    return {"launch": offers.launch_paid(quote, job.options["budget"], job.user).pk}
+@job_kind("clips", "Upload of clips", **UPLOAD)
+def import_clips(
+    actor: Actor, options: importing.ClipFiles, work: Workspace
+) -> importing.ClipImport:
+    """Upload audio, its metadata, or both. The job's error names any faulty rows."""
+    return importing.import_clips(actor, options, work.progress)
 
 
-def rehearse(job: Job, results: Path, progress: Progress) -> Result:
-    from hits.workflows.simulation import rehearsals
-
-    report = rehearsals.rehearse(job.study, job.options["platform"], progress=progress)
-    copy = Study.objects.get(name=report.study)
-    for member in job.study.memberships.all():
-        copy.memberships.get_or_create(user=member.user, defaults={"role": member.role})
-    return report._asdict()
+@job_kind("ratings", "Upload of ratings", path="ratings", **UPLOAD)
+def import_ratings(
+    actor: Actor, options: importing.RatingsFile, work: Workspace
+) -> importing.RatingImport:
+    """Upload ratings that were collected elsewhere."""
+    return importing.import_ratings(actor, options, work.progress)
 
 
-BY_KIND: dict[str, Callable[[Job, Path, Progress], Result]] = {
-    Job.Kind.CLIPS: import_clips,
-    Job.Kind.RATINGS: import_ratings,
-    Job.Kind.DOWNLOAD: download,
-    Job.Kind.LAUNCH: launch_paid,
-    Job.Kind.REHEARSAL: rehearse,
-    Job.Kind.MAP: modelling.draw_map,
-    Job.Kind.BENCHMARK: modelling.benchmark,
-    Job.Kind.PREDICTOR: modelling.train,
-    Job.Kind.PREDICTION: modelling.predict,
-    Job.Kind.ASSISTED: modelling.assist,
-    Job.Kind.EXTRA_RATINGS: modelling.choose_extra_ratings,
-}
+@job_kind(
+    "download",
+    "Download",
+    page="downloads",
+    path="downloads",
+    role=Role.VIEWER,
+    slow=False,
+    holds_ratings=True,
+    reusable=Download.follows_revision,
+)
+def download(actor: Actor, options: Download, work: Workspace) -> Written:
+    """Review the raters, then write vectors, ratings or the data card. It is kept for a day."""
+    work.progress("Reviewing raters", 0, 1)
+    content, left_out = exports.export(actor.study, options), 0
+    if isinstance(content, writers.Table):
+        covered, left_out = coverage(actor.study), content.left_out
+        about = covered.clips if options.table == "vectors" else covered.accepted
+        content = content._replace(rows=_reported(content.rows, about, work.progress))
+    flags = "-unscreened" * options.unscreened + "-partial" * options.partial
+    name = f"{actor.study}-{options.table}{flags}.{options.format}"
+    writers.write(content, work.results / name, options.format)
+    return {"left_out": left_out}
+
+
+@job_kind(
+    "launch",
+    "Paid launch",
+    page="launches",
+    path="launches/paid",
+    slow=False,
+    check=offers.agreed_quote,
+)
+def launch_paid(actor: Actor, options: offers.PaidLaunch, work: Workspace) -> Launched:
+    """Recruit on a platform, with real money. An administrator must have allowed you to."""
+    work.progress("Posting the study", 0, 1)
+    quote = offers.agreed_quote(actor, options)  # if repeated, this finds the launch and refuses
+    return {"launch": offers.launch_paid(actor, quote, options.budget).pk}
 
 
 def _reported(rows: Iterable[Any], about: int, progress: Progress) -> Iterator[Any]:

@@ -1,25 +1,84 @@
 """The jobs that fit models: the cluster map, benchmarks and prediction."""
 
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
-from analysis.progress import Progress
+from analysis.errors import InputError
 from hits.models import Job
 from hits.workflows.jobs import files
-from hits.workflows.results import experiments, extra_ratings, formats, prediction
+from hits.workflows.jobs.handlers import Written
+from hits.workflows.jobs.registry import Workspace, job_kind
+from hits.workflows.options import Options, option
+from hits.workflows.results import experiments, extra_ratings, prediction, writers
+from hits.workflows.results.experiments import BenchmarkOptions, EncoderChoice
+from hits.workflows.studies.access import Actor
+from hits.workflows.studies.setup import require_audio, require_ratings
 
-Result = dict[str, Any]
+Records = list[dict[str, Any]]
 
 SHOWN_PREDICTIONS = 100
+NOTES = ("uncertainty", "description", "unfamiliar")  # the last columns of a prediction
 
 
-def draw_map(job: Job, results: Path, progress: Progress) -> Result:
-    """Points with x and y from 0 to 1, and groups with the clip nearest to their middle."""
+@dataclass(frozen=True, kw_only=True)
+class NewSounds(Options):
+    predictor: int = option(help="The ID of the job that trained it.")
+    audio: Path = option(help="Sound files of any length. They are not kept.", upload="audio")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Assisted(EncoderChoice):
+    format: str = option("csv", choices=writers.FORMATS)
+
+
+class Map(TypedDict):
+    groups: Records  # name, clips, and the `example` clip nearest to the group's middle
+    points: Records  # filename, clip, group, and x and y from 0 to 1
+
+
+class Accuracies(TypedDict):
+    results: Records
+    av_gains: Records
+    settings: dict[str, Any]
+
+
+class Predicted(TypedDict):
+    count: int
+    first: Records
+
+
+class Chosen(TypedDict):
+    clips: int
+
+
+def _can_learn(actor: Actor, options: Options) -> None:
+    require_ratings(actor.study)
+    require_audio(actor.study)
+
+
+def _trained(actor: Actor, options: NewSounds) -> Job:
+    trained = actor.study.jobs.filter(kind="predictor", state=Job.State.DONE)
+    if found := trained.filter(pk=options.predictor).first():
+        return found
+    raise InputError("This study has no such predictor. Train one first.")
+
+
+@job_kind(
+    "map",
+    "Cluster map",
+    page="map",
+    path="maps",
+    holds_ratings=True,
+    check=lambda actor, _: require_ratings(actor.study),
+)
+def draw_map(actor: Actor, options: Options, work: Workspace) -> Map:
+    """Draw the cluster map. The job's result holds its points."""
     from analysis.sec.explain import cluster_map
 
-    progress("Placing the clips", 0, 1)
-    points = cluster_map(experiments.dataset(job.study).vectors(partial=True))
-    clips = job.study.clips.filter(filename__in=list(points.index))
+    work.progress("Placing the clips", 0, 1)
+    points = cluster_map(experiments.dataset(actor.study).vectors(partial=True))
+    clips = actor.study.clips.filter(filename__in=list(points.index))
     points["clip"] = points.index.map(dict(clips.values_list("filename", "pk")))
     places = points[["x", "y"]] - points[["x", "y"]].min()
     points[["x", "y"]] = places = (places / places.max()).fillna(0.5).astype(float).round(4)
@@ -36,45 +95,60 @@ def draw_map(job: Job, results: Path, progress: Progress) -> Result:
     }
 
 
-def benchmark(job: Job, results: Path, progress: Progress) -> Result:
-    options = {name: job.options[name] for name in ("features", "classifiers", "unscreened")}
-    summary = experiments.benchmark(
-        job.study, report=results, encoder=_encoder(job), progress=progress, **options
+@job_kind(
+    "benchmark",
+    "Benchmark",
+    page="benchmarks",
+    path="benchmarks",
+    check=lambda actor, _: experiments.require_classes(actor.study),
+)
+def benchmark(actor: Actor, options: BenchmarkOptions, work: Workspace) -> Accuracies:
+    """Classify the clips by each feature set. The job's files hold the report."""
+    found = experiments.benchmark(actor.study, options, work.results, work.progress)
+    return Accuracies(
+        results=found["results"], av_gains=found["av_gains"], settings=found["settings"]
     )
-    return {part: summary[part] for part in ("results", "av_gains", "settings")}
 
 
-def train(job: Job, results: Path, progress: Progress) -> Result:
-    model = results / f"{job.study}-predictor.safetensors"
-    return prediction.train_predictor(job.study, model, encoder=_encoder(job), progress=progress)
+@job_kind("predictor", "Predictor", page="prediction", path="predictors", check=_can_learn)
+def train(actor: Actor, options: EncoderChoice, work: Workspace) -> prediction.Quality:
+    """Learn to predict vectors from audio. The job's result is the predictor's quality."""
+    model = work.results / f"{actor.study}-predictor.safetensors"
+    return prediction.train_predictor(actor.study, options, model, work.progress)
 
 
-def predict(job: Job, results: Path, progress: Progress) -> Result:
-    predictor = job.study.jobs.get(pk=job.options["predictor"])
-    folder = files.unpack_audio(job, results, progress)
+@job_kind("prediction", "Prediction", page="prediction", path="predictions", check=_trained)
+def predict(actor: Actor, options: NewSounds, work: Workspace) -> Predicted:
+    """Predict vectors for new audio, which is not kept and does not join the study."""
+    predictor = _trained(actor, options)
     with files.open_result(predictor, predictor.files[0]) as model:
-        table = prediction.predict(model, folder, progress=progress)
-    formats.write(table, results / f"{job.study}-predicted-vectors.csv")
+        table = prediction.predict(model, options.audio, work.progress)
+    writers.write(table, work.results / f"{actor.study}-predicted-vectors.csv", "csv")
     rows = list(table.rows)
     first = [
-        {"filename": name, "vector": vector, **dict(zip(table.header[-3:], rest, strict=True))}
+        {"filename": name, "vector": vector, **dict(zip(NOTES, rest, strict=True))}
         for (name, *vector), rest in ((row[:-3], row[-3:]) for row in rows[:SHOWN_PREDICTIONS])
     ]
     return {"count": len(rows), "first": first}
 
 
-def assist(job: Job, results: Path, progress: Progress) -> Result:
-    table = prediction.assisted_vectors(job.study, encoder=_encoder(job), progress=progress)
-    formats.write(table, results / f"{job.study}-assisted-vectors.{job.options['format']}")
+@job_kind(
+    "assisted",
+    "Assisted vectors",
+    page="prediction",
+    path="assisted-vectors",
+    holds_ratings=True,
+    check=_can_learn,
+)
+def assist(actor: Actor, options: Assisted, work: Workspace) -> Written:
+    """Blend each clip's ratings with an out-of-fold prediction. These are not purely human."""
+    table = prediction.assisted_vectors(actor.study, options, work.progress)
+    name = f"{actor.study}-assisted-vectors.{options.format}"
+    writers.write(table, work.results / name, options.format)
     return {"left_out": table.left_out}
 
 
-def choose_extra_ratings(job: Job, results: Path, progress: Progress) -> Result:
-    return {"clips": extra_ratings.choose(job.study, encoder=_encoder(job), progress=progress)}
-
-
-def _encoder(job: Job) -> str:
-    """Never a name from the request, which could have the server load any folder or model."""
-    from analysis.sec.features.encoders import LOGMEL, available_encoder
-
-    return available_encoder() if job.options["pretrained"] else LOGMEL
+@job_kind("extra", "Choice of clips for extra ratings", page="prediction")
+def choose_extra_ratings(actor: Actor, options: EncoderChoice, work: Workspace) -> Chosen:
+    encoder = options.encoder_name
+    return {"clips": extra_ratings.choose(actor.study, encoder=encoder, progress=work.progress)}

@@ -7,7 +7,7 @@ again under a new attempt number, and only the holder of the latest number can w
 import logging
 import shutil
 import threading
-from collections.abc import Collection
+from collections.abc import Mapping
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from datetime import timedelta
@@ -16,13 +16,16 @@ from typing import Any
 
 import django
 from django.conf import settings
+from django.core.exceptions import PermissionDenied
 from django.db import DatabaseError, connection
 from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Now
 
 from analysis.errors import InputError
 from hits.models import Job
-from hits.workflows.jobs import files, handlers
+from hits.workflows.jobs import files
+from hits.workflows.jobs.registry import KINDS, Workspace
+from hits.workflows.studies.access import Actor, studies_of
 
 logger = logging.getLogger(__name__)
 
@@ -62,23 +65,23 @@ class Reporter(threading.Thread):
         connection.close()
 
 
-def run_next(kinds: Collection[str]) -> bool:
-    """Run the oldest job of these kinds that nobody is running. False if there is none."""
-    job = claim(kinds)
+def run_next(*, slow: bool) -> bool:
+    """Run the oldest job of this queue that nobody is running. False if there is none."""
+    job = claim(slow=slow)
     if job:
         run(job)
     return job is not None
 
 
-def run_next_apart(kinds: Collection[str]) -> None:
+def run_next_apart(*, slow: bool) -> None:
     """In a process of its own, which gives back the gigabytes that a model can take."""
-    if _due(kinds).exists():
+    if _due(slow=slow).exists():
         with ProcessPoolExecutor(1, get_context("spawn"), django.setup) as process:
-            process.submit(run_next, kinds).result()
+            process.submit(run_next, slow=slow).result()
 
 
-def claim(kinds: Collection[str]) -> Job | None:
-    due = _due(kinds)
+def claim(*, slow: bool) -> Job | None:
+    due = _due(slow=slow)
     for job in due.select_related("study").order_by("pk")[:10]:
         unclaimed = due.filter(pk=job.pk, attempt=job.attempt)
         if unclaimed.update(state=State.RUNNING, attempt=F("attempt") + 1, alive_at=Now()):
@@ -92,7 +95,7 @@ def run(job: Job) -> None:
         ending = {"state": State.DONE, "result": _attempt(job), "files": job.files}
     except StoppedError:
         ending = {"state": State.CANCELLED}
-    except InputError as error:
+    except (InputError, PermissionDenied) as error:
         ending = {"state": State.FAILED, "error": str(error).replace("\0", "")}
     except Exception:
         logger.exception("%s of %s failed.", job, job.study)
@@ -104,7 +107,7 @@ def run(job: Job) -> None:
         files.delete_all(job)
 
 
-def _attempt(job: Job) -> dict[str, Any]:
+def _attempt(job: Job) -> Mapping[str, object]:
     if job.cancelling:
         raise StoppedError
     if job.attempt > MAX_ATTEMPTS:
@@ -119,7 +122,12 @@ def _attempt(job: Job) -> dict[str, Any]:
     reporter = Reporter(job)
     reporter.start()
     try:
-        result = handlers.BY_KIND[job.kind](job, results, reporter.progress)
+        kind, paths = KINDS[job.kind], {}
+        for each in (each for each in kind.uploads if each.name in job.uploads):
+            reporter.progress("Unpacking", 0, 1)
+            paths[each.name] = files.fetch_upload(job, each, results.parent)
+        options = kind.options(**job.options | paths)
+        result = kind.run(_actor(job), options, Workspace(results, reporter.progress))
         files.store_results(job, results)
         return result
     finally:
@@ -130,10 +138,20 @@ def _attempt(job: Job) -> dict[str, Any]:
             scratch.rmdir()
 
 
-def _due(kinds: Collection[str]) -> QuerySet[Job]:
+def _actor(job: Job) -> Actor:
+    """With the rights that its owner has now, which may be fewer than when they ordered it."""
+    if job.user is None:
+        return Actor(job.study, automatic=True)
+    study = studies_of(job.user).filter(pk=job.study_id).first()
+    if study is None or not job.user.is_active:
+        raise PermissionDenied(f"{job.user} is no longer on the study's team.")
+    return Actor(study, job.user, study.role)
+
+
+def _due(*, slow: bool) -> QuerySet[Job]:
     # The database's clock, since the workers' machines may disagree.
     abandoned = Q(state=State.RUNNING, alive_at__lt=Now() - ABANDONED_AFTER)
-    return Job.objects.filter(Q(state=State.WAITING) | abandoned, kind__in=kinds)
+    return Job.objects.filter(Q(state=State.WAITING) | abandoned, slow=slow)
 
 
 def _held(job: Job) -> QuerySet[Job]:

@@ -1,10 +1,12 @@
 """Taking in a request's files, within limits."""
 
 import shutil
-from collections.abc import Iterator
+import zipfile
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from pathlib import Path, PurePath
+from tempfile import NamedTemporaryFile, TemporaryDirectory
 from typing import Any
 
 from django.conf import settings
@@ -14,7 +16,7 @@ from django.core.files.uploadhandler import FileUploadHandler
 from django.http import HttpRequest
 
 from analysis.errors import InputError
-from analysis.files import MB
+from analysis.files import AUDIO_SUFFIXES, MB, is_hidden
 
 MAX_BYTES = 20_000 * MB
 
@@ -59,7 +61,7 @@ def files_of(request: HttpRequest) -> Iterator[None]:
     if size > MAX_BYTES:
         raise InputError(f"An upload can be {MAX_BYTES // MB:,} MB at most. Send it in parts.")
     with TemporaryDirectory(prefix="actionvec-upload-") as folder:
-        # As received, packed into one file, and stored.
+        # It is on disk three times over: as received, packed into one file, and stored.
         if 3 * size > shutil.disk_usage(folder).free:
             raise InputError("The server has too little free disk space for this upload.")
         request.upload_handlers = [Spool(Path(folder))]
@@ -68,3 +70,24 @@ def files_of(request: HttpRequest) -> Iterator[None]:
         except TooManyFilesSent:
             limit = settings.DATA_UPLOAD_MAX_NUMBER_FILES
             raise InputError(f"Send more than {limit:,} files as one zip file.") from None
+
+
+@contextmanager
+def as_one_zip(audio: Sequence[Upload]) -> Iterator[Upload]:
+    """Thousands of files would take minutes to reach remote storage one by one."""
+    named = [(file.name or "", file) for file in audio if not is_hidden(file.name or "")]
+    if len(named) == 1 and named[0][0].lower().endswith(".zip"):
+        yield named[0][1]
+        return
+    for name, count in Counter(name for name, _ in named).items():
+        if PurePath(name).suffix.lower() not in AUDIO_SUFFIXES:
+            raise InputError(f"{name} is not an audio file. Choose audio files, or one zip file.")
+        if count > 1:
+            raise InputError(f"{count} files are called {name}. Upload their folders as a zip.")
+    with NamedTemporaryFile() as packed:
+        with zipfile.ZipFile(packed, "w") as archive:
+            for name, file in named:
+                archive.write(file.path, name)
+        packed.flush()
+        label = f"{len(named):,} audio files" if len(named) != 1 else named[0][0]
+        yield Upload(Path(packed.name), label, packed.tell())

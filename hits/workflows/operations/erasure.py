@@ -13,28 +13,28 @@ from hits.models import (
     Bonus,
     Clip,
     Erasure,
-    Job,
     Offer,
     Payment,
     Rater,
+    Role,
     Study,
     VectorIndex,
 )
 from hits.platforms.interface import Status
-from hits.workflows.collecting import dealing
 from hits.workflows.jobs import files
+from hits.workflows.jobs.registry import KINDS
 from hits.workflows.recruiting import sweeps
+from hits.workflows.studies import slots
 from hits.workflows.studies.access import Actor
 
 State = Payment.State
 
-# Files with a row for each rating or clip. Benchmarks and predictors hold neither.
-COPIES = (Job.Kind.DOWNLOAD, Job.Kind.ASSISTED, Job.Kind.MAP)
 PART = 500
 
 
 def erase(actor: Actor, rater: Rater) -> None:
     """Their clips are dealt again. Money that was granted to them is still paid."""
+    actor.require(Role.OWNER)
     study, name = actor.study, rater.external_id
     offers = Offer.objects.filter(launch__study=study, launch__platform=rater.route)
     payments = Payment.objects.filter(offer__in=offers, worker=name)
@@ -51,16 +51,19 @@ def erase(actor: Actor, rater: Rater) -> None:
 
         for start in range(0, len(clips), PART):
             theirs = Clip.objects.filter(pk__in=clips[start : start + PART])
-            dealing.recount(theirs)
+            slots.recount(theirs)
             if rater.is_lab:
                 theirs.update(gold_key="")
         Agreement.objects.filter(study=study).delete()
         VectorIndex.objects.filter(study=study).delete()
         Erasure.objects.bulk_create(Erasure(offer=offer, worker=name) for offer in offers)
         study.revise()
-    files.delete_jobs(study.jobs.filter(kind__in=COPIES))
-    if rater.is_lab:
-        for twin in _in_rehearsals(study, name):
+    files.delete_jobs(
+        study.jobs.filter(kind__in=[k.name for k in KINDS.values() if k.holds_ratings])
+    )
+    if rater.is_lab:  # a rehearsal's copy of the study has the lab's raters and ratings too
+        copied = Rater.objects.filter(study__rehearsal_of=study, route=rater.route)
+        for twin in copied.filter(external_id=name):
             erase(replace(actor, study=twin.study), twin)
     finish()
 
@@ -93,13 +96,6 @@ def _require_decided(rater: Rater, payments: QuerySet[Payment]) -> None:
         raise InputError(
             f"{rater} may still be owed money. Erase them once their payment has been decided."
         )
-
-
-def _in_rehearsals(study: Study, name: str) -> QuerySet[Rater]:
-    """A rehearsal's copy of a study has the lab's raters and ratings too."""
-    copies = rf"^{re.escape(study.name[:60])}-rehearsal-[0-9]+$"
-    lab = Rater.objects.filter(route=Rater.Route.LAB, external_id=name)
-    return lab.filter(study__in=Study.objects.filter(simulated=True, name__regex=copies))
 
 
 def _blot_out(name: str, rows: QuerySet[Any], field: str) -> None:

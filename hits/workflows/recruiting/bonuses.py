@@ -1,43 +1,46 @@
 """Bonuses: the one payment that a platform can make twice, so none is sent again on a guess."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-from django.contrib.auth.models import User
 from django.utils import timezone
 
 from analysis.errors import InputError
 from hits.models import Bonus, Payment
 from hits.platforms.interface import DeclinedError, ThrottledError, Ticket
+from hits.workflows.options import Cents, Options, option
 from hits.workflows.recruiting import money, restoring, tickets
 from hits.workflows.recruiting.session import PlatformSession
+from hits.workflows.studies.access import Actor
 
 State = Bonus.State
 LONGEST_MESSAGE = 1024  # MTurk's limit
 
 
-def grant(payment: Payment, amount: int, reason: str, user: User | None = None) -> Bonus:
-    """Set the money aside. A sweep sends it."""
-    return grant_each([payment], amount, reason, user)[0]
+@dataclass(frozen=True, kw_only=True)
+class NewBonus(Options):
+    amount: Cents = option(help="In dollars or pounds.")
+    reason: str = option(help="For the rater to read.")
 
 
-def grant_each(
-    payments: Sequence[Payment], amount: int, reason: str, user: User | None = None
-) -> list[Bonus]:
-    """The same bonus for some of a study's payments: for all of them, or for none."""
-    reason, granted = message(reason), []
+def grant(actor: Actor, payments: Sequence[Payment], bonus: NewBonus) -> list[Bonus]:
+    """Set the same bonus aside for all of these payments, or for none. A sweep sends it."""
+    amount, reason, granted = bonus.amount, message(bonus.reason), []
     if not 0 < amount <= money.MOST:
         raise InputError(f"A bonus must be from 0.01 to {money.MOST // 100:,}.")
     if not payments:
         raise InputError("There is nobody to give this bonus to.")
+    for payment in payments:
+        money.require_changeable(actor, payment)
     offers = {payment.offer for payment in payments}
     costs = {offer: tickets.platform_of(offer).cost(amount) for offer in offers}
-    with payments[0].offer.launch.study.locked():
+    with actor.study.locked():
         for offer, cost in costs.items():
             money.require_room(offer, cost * sum(payment.offer == offer for payment in payments))
         for payment in payments:
             granted.append(record(payment, amount, costs[payment.offer], reason))
-            note = f"{money.show(amount, payment.offer.currency)}. {reason}"
-            payment.log("gave a bonus", note, user=user)
+            note = f"{payment}. {money.show(amount, payment.offer.currency)}. {reason}"
+            actor.log("gave a bonus", note, payment.rater)
     return granted
 
 
@@ -50,10 +53,11 @@ def record(payment: Payment, amount: int, cost: int, reason: str) -> Bonus:
     return payment.bonuses.create(amount=amount, cost=cost, reason=reason)
 
 
-def resolve(bonus: Bonus, *, resend: bool, user: User | None = None) -> None:
+def resolve(actor: Actor, bonus: Bonus, *, resend: bool) -> None:
     """Send again, or give up, a bonus that has not gone or that the researcher knows is lost."""
     payment, this = bonus.payment, Bonus.objects.filter(pk=bonus.pk)
-    with payment.offer.launch.study.locked():
+    actor.require_spending(payment.offer)
+    with actor.study.locked():
         bonus.refresh_from_db()
         if resend and bonus.state == State.FAILED:
             money.require_room(payment.offer, bonus.cost)
@@ -62,7 +66,8 @@ def resolve(bonus: Bonus, *, resend: bool, user: User | None = None) -> None:
         state = State.DUE if resend else State.FAILED
         if not (unpaid and this.filter(state=bonus.state).update(state=state, problem="")):
             raise InputError(f"{bonus} has been paid, or is on its way.")
-        payment.log("resent a bonus" if resend else "cancelled a bonus", str(bonus), user=user)
+        verb = "resent a bonus" if resend else "cancelled a bonus"
+        actor.log(verb, f"{payment}. {bonus}", payment.rater)
 
 
 def send(session: PlatformSession) -> None:

@@ -1,55 +1,46 @@
 """Opening a study to raters by link, and pausing or stopping any launch."""
 
-from django.conf import settings
-from django.contrib.auth.models import User
+from dataclasses import dataclass
 
 from analysis.errors import InputError
-from hits.models import Launch, Offer, Rater, Study
-
-DEFAULT_URL = "http://127.0.0.1:8000"
-SERVED_URL = settings.HOME / "url"
-
-
-def site_url() -> str:
-    """The public address if there is one, else wherever `serve` last listened."""
-    return settings.PUBLIC_URL or (SERVED_URL.read_text() if SERVED_URL.exists() else DEFAULT_URL)
+from hits.models import Launch, Offer, Rater, Role
+from hits.workflows.options import Options, option
+from hits.workflows.studies.access import Actor
+from hits.workflows.studies.setup import require_audio
 
 
-def launch_url(launch: Launch) -> str:
-    return f"{site_url()}/rate/{launch.code}/"
+@dataclass(frozen=True, kw_only=True)
+class Link(Options):
+    platform: str = option(help="A link for anyone, or a lab rater's own.", choices=["link", "lab"])
+    name: str = option("", "The lab rater whose link it is.", limits=(0, 200), flag="--rater")
 
 
-def require_audio(study: Study) -> None:
-    if not study.clips.exclude(digest="").exists():
-        raise InputError(f"{study} has no clips with audio yet. Import some first.")
-
-
-def launch_link(study: Study) -> Launch:
+def launch_link(actor: Actor, link: Link) -> Launch:
+    """Asking again for the same lab rater gives the same link."""
+    actor.require(Role.EDITOR)
+    study, rater = actor.study, None
     require_audio(study)
-    return study.launches.create(platform=Launch.Platform.LINK)
-
-
-def launch_lab(study: Study, name: str = "") -> Launch:
-    """A lab rater's private link. Asking again for the same name gives the same link."""
-    require_audio(study)
-    if len(name) > 200:
-        raise InputError("A lab rater's name can have at most 200 characters.")
+    if link.name and link.platform != Launch.Platform.LAB:
+        raise InputError("A name (--rater) is for a lab rater's private link.")
     with study.locked():
-        lab = study.raters.filter(route=Rater.Route.LAB)
-        taken = set(lab.values_list("external_id", flat=True))
-        free = (f"lab-{n}" for n in range(1, len(taken) + 2) if f"lab-{n}" not in taken)
-        rater, _ = study.raters.get_or_create(
-            route=Rater.Route.LAB, external_id=name.strip() or next(free)
-        )
-        usable = study.launches.filter(rater=rater).exclude(state=Launch.State.STOPPED)
-        return usable.first() or study.launches.create(platform=Launch.Platform.LAB, rater=rater)
+        if link.platform == Launch.Platform.LAB:
+            rater = _lab_rater(actor, link.name.strip())
+            usable = study.launches.filter(rater=rater).exclude(state=Launch.State.STOPPED)
+            if found := usable.first():
+                return found
+        launch = study.launches.create(platform=link.platform, rater=rater)
+        actor.log("launched", f"The {launch}.", rater)
+    return launch
 
 
-def set_state(launch: Launch, state: Launch.State, user: User | None = None) -> None:
+def set_state(actor: Actor, launch: Launch, state: str) -> None:
     """Pause, resume or stop. Raters who are under way can always finish, and be paid.
 
     A platform hears of it in the next sweep.
     """
+    actor.require(Role.EDITOR)
+    if launch.is_paid and state == Launch.State.ACTIVE:  # any editor may stop the spending
+        actor.require_spending(launch.offer)
     with launch.study.locked():
         launch.refresh_from_db(fields=["state"])
         if launch.state == state:
@@ -59,5 +50,11 @@ def set_state(launch: Launch, state: Launch.State, user: User | None = None) -> 
         launch.state = state
         launch.save(update_fields=["state"])
         Offer.objects.filter(launch=launch).update(halted=False)
-        verb = "resumed" if state == Launch.State.ACTIVE else state
-        launch.study.audit_entries.create(user=user, verb=verb, note=f"The {launch}.")
+        actor.log("resumed" if state == Launch.State.ACTIVE else state, f"The {launch}.")
+
+
+def _lab_rater(actor: Actor, name: str) -> Rater:
+    raters = actor.study.raters
+    taken = set(raters.filter(route=Rater.Route.LAB).values_list("external_id", flat=True))
+    free = (f"lab-{n}" for n in range(1, len(taken) + 2) if f"lab-{n}" not in taken)
+    return raters.get_or_create(route=Rater.Route.LAB, external_id=name or next(free))[0]

@@ -8,6 +8,7 @@ from django.db.models import Count, Q, Sum
 from analysis.errors import InputError
 from hits.models import Bonus, Offer, Payment
 from hits.platforms.interface import Status
+from hits.workflows.studies.access import Actor
 
 SYMBOLS = {"USD": "$", "GBP": "£"}
 MOST = 1_000_000_00
@@ -52,6 +53,12 @@ def require_room(offer: Offer, cost: int) -> None:
             f"That would go {show(short, offer.currency)} over the budget of "
             f"{show(offer.budget, offer.currency)}. Raise the budget first."
         )
+
+
+def require_changeable(actor: Actor, payment: Payment) -> None:
+    actor.require_spending(payment.offer)
+    if not payment.worker:
+        raise InputError("This rater was erased, so their payment can no longer be changed.")
 
 
 def _bonuses(offer: Offer, which: Q) -> int:

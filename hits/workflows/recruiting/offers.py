@@ -3,19 +3,18 @@
 import math
 from dataclasses import dataclass
 
-from django.contrib.auth.models import User
 from django.db.models import Avg
 
 from analysis.errors import InputError
 from hits.models import Launch, Offer, Study
 from hits.platforms import PLATFORMS
 from hits.platforms.interface import Platform, Stage
-from hits.workflows.collecting.dealing import unplaced_extra_ratings
+from hits.workflows import site
+from hits.workflows.options import Cents, Options, option
 from hits.workflows.recruiting import launches, money, postings, sweeps
-
-# The paper's filters.
-APPROVAL_RATE_OVER = 95
-APPROVALS_OVER = 1000
+from hits.workflows.studies.access import Actor
+from hits.workflows.studies.setup import require_audio
+from hits.workflows.studies.slots import unplaced_extra_ratings
 
 # Our estimates, in seconds. `standing` compares them with what raters really take.
 INTRODUCTION = 90
@@ -24,23 +23,43 @@ PER_ACTION = 1.2
 PLAYS = 1.5
 LAB_CLIPS = 2  # practice and gold
 
-MOST_MINUTES = 600
 MOST_PER_HOUR = 200_00  # above this, someone has typed cents
 SPARE = 0.25
+
+
+BUDGET = "A hard cap on everything: replacements, bonuses and fees too."
+
+
+@dataclass(frozen=True, kw_only=True)
+class Terms(Options):
+    platform: str = option(choices={name: kind.name for name, kind in reversed(PLATFORMS.items())})
+    currency: str = option("USD", "Your account's.", choices=list(money.SYMBOLS))
+    hourly: Cents | None = option(
+        None, "By default, 12 dollars or 9 pounds.", label="Pay per hour", flag="--pay"
+    )
+    minutes: int | None = option(
+        None, "By default, our estimate.", label="Minutes per assignment", limits=(1, 600)
+    )
+    # The paper's filters.
+    approval_rate_over: int = option(95, label="Approval rate over (%)", limits=(0, 99))
+    approvals_over: int = option(1000, label="Tasks approved over", limits=(0, 1_000_000))
+
+
+@dataclass(frozen=True, kw_only=True)
+class PaidLaunch(Terms):
+    reward: Cents = option(help="The quote's. Repeating it is how you agree to spend real money.")
+    budget: Cents = option(help=BUDGET)
 
 
 @dataclass(frozen=True)
 class Quote:
     study: Study
-    platform: str
+    terms: Terms
     service: Platform
-    currency: str
     places: int
     minutes: int
     reward: int
     place_cost: int
-    approval_rate_over: int
-    approvals_over: int
 
     @property
     def hourly(self) -> int:
@@ -61,37 +80,27 @@ class Quote:
 
     def lines(self) -> list[tuple[str, str]]:
         def show(cents: int) -> str:
-            return money.show(cents, self.currency)
+            return money.show(cents, self.terms.currency)
 
-        filters = f"over {self.approval_rate_over}% and over {self.approvals_over:,} tasks approved"
+        rate, approvals = self.terms.approval_rate_over, self.terms.approvals_over
         return [
             ("Places", f"{self.places:,}, of {self.study.clips_per_assignment} clips each"),
             ("Reward", f"{show(self.reward)} for about {self.minutes} minutes"),
             ("Pay per hour", show(self.hourly)),
-            ("Open to", filters),
+            ("Open to", f"over {rate}% and over {approvals:,} tasks approved"),
             ("Fees", show(self.fees)),
             ("Total", f"{show(self.total)}, before replacements"),
         ]
 
 
-def quote(
-    study: Study,
-    platform: str,
-    *,
-    hourly: int | None = None,
-    minutes: int | None = None,
-    currency: str = "USD",
-    approval_rate_over: int = APPROVAL_RATE_OVER,
-    approvals_over: int = APPROVALS_OVER,
-    sandbox: Platform | None = None,
-) -> Quote:
+def quote(study: Study, terms: Terms, sandbox: Platform | None = None) -> Quote:
     """What finishing the study would cost. This posts nothing."""
     if study.simulated != bool(sandbox):
         raise InputError(
             "Only real studies can spend money, and only simulated ones use a sandbox."
         )
-    service = sandbox or PLATFORMS[platform].configured()
-    launches.require_audio(study)
+    service, currency = sandbox or PLATFORMS[terms.platform].configured(), terms.currency
+    require_audio(study)
     _require_no_other(study)
     extra = math.ceil(unplaced_extra_ratings(study) / study.clips_per_assignment)
     if not (places := postings.places_needed(study) + extra):
@@ -100,28 +109,23 @@ def quote(
         raise InputError(f"{service.name} pays in {' or '.join(service.hourly_pay)}.")
 
     pay = service.hourly_pay[currency]
-    hourly = pay.usual if hourly is None else hourly
-    minutes = estimate_minutes(study) if minutes is None else minutes
+    hourly = pay.usual if terms.hourly is None else terms.hourly
+    minutes = terms.minutes or estimate_minutes(study)
     if not max(pay.least, 1) <= hourly <= MOST_PER_HOUR:
         least, most = money.show(max(pay.least, 1), currency), money.show(MOST_PER_HOUR, currency)
         raise InputError(f"On {service.name}, pay must be at least {least} an hour, up to {most}.")
-    if not 1 <= minutes <= MOST_MINUTES:
-        raise InputError(f"An assignment must take from 1 to {MOST_MINUTES} minutes.")
-    if not (0 <= approval_rate_over < 100 and 0 <= approvals_over <= 1_000_000):
-        raise InputError("The filters take a rate of 0 to 99%, and up to a million approved tasks.")
     reward = math.ceil(hourly * minutes / 60)
-    return Quote(
-        study=study,
-        platform=platform,
-        service=service,
-        currency=currency,
-        places=places,
-        minutes=minutes,
-        reward=reward,
-        place_cost=service.cost(reward),
-        approval_rate_over=approval_rate_over,
-        approvals_over=approvals_over,
-    )
+    return Quote(study, terms, service, places, minutes, reward, service.cost(reward))
+
+
+def agreed_quote(actor: Actor, order: PaidLaunch) -> Quote:
+    """The quote, provided that the actor may accept it and saw the reward that it pays."""
+    actor.require_spending()
+    found = quote(actor.study, order)
+    if order.reward != found.reward:
+        raise InputError("The reward is not the one that was quoted. Work out the cost again.")
+    _check_budget(order.budget, found.place_cost, order.currency, "one place")
+    return found
 
 
 def estimate_minutes(study: Study) -> int:
@@ -134,48 +138,50 @@ def estimate_minutes(study: Study) -> int:
     return math.ceil(seconds / 60)
 
 
-def launch_paid(quote: Quote, budget: int, user: User | None = None) -> Launch:
+def launch_paid(actor: Actor, quote: Quote, budget: int) -> Launch:
     """Start recruiting. Call this only once the researcher has agreed to the quote and budget."""
-    study, service = quote.study, quote.service
-    if not service.is_local and not launches.site_url().startswith("https://"):
+    study, terms, service = quote.study, quote.terms, quote.service
+    if not service.sandbox:
+        actor.require_spending()
+    if not service.is_local and not site.site_url().startswith("https://"):
         raise InputError("Raters must be able to reach this site. Set ACTIONVEC_URL to https://...")
-    _check_budget(budget, quote.place_cost, quote.currency, "one place")
+    _check_budget(budget, quote.place_cost, terms.currency, "one place")
     with study.locked():
         _require_no_other(study)
-        launch = study.launches.create(platform=quote.platform)
+        launch = study.launches.create(platform=terms.platform)
         offer = Offer.objects.create(
             launch=launch,
-            url=launches.launch_url(launch),
+            url=site.launch_url(launch),
             endpoint=service.endpoint,
             worker_site=service.worker_site,
             sandbox=service.sandbox,
-            currency=quote.currency,
+            currency=terms.currency,
             reward=quote.reward,
             place_cost=quote.place_cost,
             budget=budget,
             minutes=quote.minutes,
-            approval_rate_over=quote.approval_rate_over,
-            approvals_over=quote.approvals_over,
+            approval_rate_over=terms.approval_rate_over,
+            approvals_over=terms.approvals_over,
         )
-        note = f"On {service.name}, with a budget of {money.show(budget, quote.currency)}."
-        study.audit_entries.create(user=user, verb="launched", note=note)
+        note = f"On {service.name}, with a budget of {money.show(budget, terms.currency)}."
+        actor.log("launched", note)
 
     session = sweeps.sweep(offer)
     if session.declined and not offer.postings.filter(stage=Stage.OPEN).exists():
-        launches.set_state(launch, Launch.State.STOPPED, user)
+        launches.set_state(actor, launch, Launch.State.STOPPED)
         raise InputError(f"{offer.problem} The launch has been stopped.")
     return offer.launch
 
 
-def set_budget(offer: Offer, budget: int, user: User | None = None) -> None:
-    study = offer.launch.study
-    with study.locked():
+def set_budget(actor: Actor, launch: Launch, budget: int) -> None:
+    if not launch.is_paid:
+        raise InputError("Only a launch on Prolific or MTurk has a budget.")
+    actor.require_spending(offer := launch.offer)
+    with actor.study.locked():
         _check_budget(budget, money.committed(offer), offer.currency, "what is bought or owed")
         offer.budget = budget
         offer.save(update_fields=["budget"])
-        study.audit_entries.create(
-            user=user, verb="set budget", note=money.show(budget, offer.currency)
-        )
+        actor.log("set budget", money.show(budget, offer.currency))
 
 
 def current_offer(study: Study) -> Offer:

@@ -1,17 +1,19 @@
 """Deciding who is paid, and telling the platform. Whose ratings are used is another matter."""
 
 from collections.abc import Collection
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from django.contrib.auth.models import User
 from django.db.models import Q
 
 from analysis.errors import InputError
 from analysis.screening.paper_rule import trips_rule
 from hits.models import Assignment, Offer, Payment
 from hits.platforms.interface import Status
+from hits.workflows.options import Options, option
 from hits.workflows.recruiting import bonuses, money, tickets
 from hits.workflows.recruiting.session import PlatformSession
+from hits.workflows.studies.access import Actor
 
 State = Payment.State
 
@@ -28,6 +30,11 @@ NO_WORK_AGAIN = "Found no work, and has been paid for that once already."
 TOO_LATE = "The platform had rejected it. Undo that on its site."
 
 
+@dataclass(frozen=True, kw_only=True)
+class Rejection(Options):
+    reason: str = option(help=f"For the rater to read: {SHORTEST_REJECTION} characters or more.")
+
+
 def judge(session: PlatformSession) -> None:
     """Decide what the rules can. What is held is judged again, as its grounds may have gone."""
     offer = session.offer
@@ -40,11 +47,12 @@ def judge(session: PlatformSession) -> None:
             with offer.launch.study.locked():
                 unchanged = offer.payments.filter(pk=payment.pk, state=payment.state)
                 if unchanged.update(state=state, reason=reason) and state == State.REJECTING:
-                    payment.log("rejected work", reason, automatic=True)
+                    rules = Actor(offer.launch.study, automatic=True)
+                    rules.log("rejected work", f"{payment}. {reason}", payment.rater)
 
 
 def settle(session: PlatformSession, postings: Collection[int]) -> None:
-    """Send the decisions on postings that were just looked at. The next look confirms them."""
+    """Send the decisions on postings that were just fetched. The next fetch confirms them."""
     for payment in session.offer.payments.filter(state__in=Payment.DUE, posting__in=postings):
         was_rejected = payment.reported == Status.REJECTED
         with session.attempt(payment):
@@ -70,8 +78,9 @@ def block_workers(session: PlatformSession) -> None:
             offer.save(update_fields=["blocked"])
 
 
-def approve(payment: Payment, user: User | None = None) -> None:
+def approve(actor: Actor, payment: Payment) -> None:
     """Pay for work that is held or, where the platform allows it, take a rejection back."""
+    money.require_changeable(actor, payment)
     offer = payment.offer
     platform = tickets.platform_of(offer)
     with offer.launch.study.locked():
@@ -90,23 +99,22 @@ def approve(payment: Payment, user: User | None = None) -> None:
             if not platform.reverses_rejections:
                 raise InputError(f"A rejection can be undone only on {platform.name}'s own site.")
             money.require_room(offer, offer.place_cost)
-        _decide(payment, state, "", "approved work", user)
+        _decide(actor, payment, state, "", "approved work")
 
 
-def reject(payment: Payment, reason: str, user: User | None = None) -> None:
+def reject(actor: Actor, payment: Payment, reason: str) -> None:
     """Refuse to pay for work that is held. The rater reads the reason."""
+    money.require_changeable(actor, payment)
     reason = bonuses.message(reason, SHORTEST_REJECTION)
     with payment.offer.launch.study.locked():
         payment.refresh_from_db()
         if payment.state in (State.REJECTING, State.REJECTED):
             return
         if payment.state not in Payment.UNDECIDED:
-            state = payment.get_state_display().lower()
-            raise InputError(f"{payment} cannot be rejected, since it is: {state}.")
-        timed_out = payment.reported == Status.TIMED_OUT
-        _decide(
-            payment, State.REJECTED if timed_out else State.REJECTING, reason, "rejected work", user
-        )
+            shown = payment.get_state_display().lower()
+            raise InputError(f"{payment} cannot be rejected, since it is: {shown}.")
+        state = State.REJECTED if payment.reported == Status.TIMED_OUT else State.REJECTING
+        _decide(actor, payment, state, reason, "rejected work")
 
 
 def decide_by(payment: Payment) -> datetime | None:
@@ -133,14 +141,14 @@ def _verdict(session: PlatformSession, payment: Payment) -> tuple[State, str]:
 
 
 def _verdict_without_work(offer: Offer, payment: Payment) -> tuple[State, str]:
-    promised = tickets.without_work(offer).filter(worker=payment.worker).order_by("pk")
-    promises = list(promised.values_list("pk", flat=True))
-    if payment.pk not in promises:
+    claimed = tickets.without_work(offer).filter(worker=payment.worker).order_by("pk")
+    claims = list(claimed.values_list("pk", flat=True))
+    if payment.pk not in claims:
         return State.HELD, UNFINISHED
-    return (State.APPROVING, "") if payment.pk == promises[0] else (State.HELD, NO_WORK_AGAIN)
+    return (State.APPROVING, "") if payment.pk == claims[0] else (State.HELD, NO_WORK_AGAIN)
 
 
-def _decide(payment: Payment, state: State, reason: str, verb: str, user: User | None) -> None:
+def _decide(actor: Actor, payment: Payment, state: State, reason: str, verb: str) -> None:
     payment.state, payment.reason, payment.problem = state, reason, ""
     payment.save(update_fields=["state", "reason", "problem"])
-    payment.log(verb, reason, user=user)
+    actor.log(verb, f"{payment}. {reason}", payment.rater)

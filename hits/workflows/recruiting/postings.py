@@ -68,7 +68,7 @@ def post(session: PlatformSession, posting: Posting, recruiting: bool) -> None:
 def reconcile(
     session: PlatformSession, posting: Posting, seen: PostingSnapshot, recruiting: bool
 ) -> None:
-    """Take the next step towards open, paused or ended. The next look shows if it worked."""
+    """Take the next step towards open, paused or ended. The next fetch shows if it worked."""
     platform, stopped = session.platform, session.offer.launch.state == Launch.State.STOPPED
     if posting.stage == Stage.ENDED:
         return

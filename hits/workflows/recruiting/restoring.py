@@ -7,12 +7,14 @@ from django.utils import timezone
 
 from hits.models import Bonus, Launch, Offer, Posting
 from hits.workflows.recruiting import launches
+from hits.workflows.studies.access import Actor
 
 
 def hold_spending() -> list[Launch]:
     """Pause the paid launches that were active, and return them."""
     Posting.objects.filter(stage=Posting.NEW).update(stage=Posting.CHANGING)
-    # Each may be on its way. Of equal ones, which go one at a time, only the first can be.
+    # A bonus that was due may have been sent since. Equal bonuses for one payment are sent one
+    # at a time, so that is true only of the first of them.
     for bonus in Bonus.objects.filter(state=Bonus.State.DUE).order_by("pk"):
         if not bonus.payment.bonuses.filter(amount=bonus.amount, state=Bonus.State.SENT).exists():
             bonus.state, bonus.sent_at = Bonus.State.SENT, timezone.now()
@@ -24,11 +26,10 @@ def hold_spending() -> list[Launch]:
     Offer.objects.update(restored=True)
     paused = []
     for offer in Offer.objects.select_related("launch__study"):
-        offer.launch.study.audit_entries.create(
-            verb="restored", note=f"The {offer}, from a backup."
-        )
+        actor = Actor(offer.launch.study)
+        actor.log("restored", f"The {offer}, from a backup.")
         if offer.launch.state == Launch.State.ACTIVE:
-            launches.set_state(offer.launch, Launch.State.PAUSED)
+            launches.set_state(actor, offer.launch, Launch.State.PAUSED)
             paused.append(offer.launch)
     return paused
 

@@ -9,6 +9,7 @@ from hits.models import Assignment, Launch, Offer, Payment, Posting
 from hits.platforms.interface import MissingError, PostingSnapshot, Stage, Status, Submission
 from hits.workflows.collecting import leases
 from hits.workflows.recruiting.session import PlatformSession
+from hits.workflows.studies.access import Actor
 
 State = Payment.State
 STATES = {
@@ -131,7 +132,7 @@ def _halt(offer: Offer) -> None:
     if active.update(state=Launch.State.PAUSED):
         Offer.objects.filter(pk=offer.pk).update(halted=True)
         note = f"{launch.get_platform_display()} had closed the task."
-        launch.study.audit_entries.create(automatic=True, verb="paused", note=note)
+        Actor(launch.study, automatic=True).log("paused", note)
 
 
 def _move(offer: Offer, assignments: QuerySet[Assignment], status: Assignment.Status) -> None:

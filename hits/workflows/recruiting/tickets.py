@@ -85,11 +85,11 @@ def way_back(launch: Launch, ticket: Ticket | None) -> Iterator[None]:
 
 
 def without_work(offer: Offer) -> QuerySet[Payment]:
-    """The payments of those who took up a promise."""
-    promise = NoWorkClaim.objects.filter(
+    """The payments of those who found no work, and submitted all the same."""
+    claim = NoWorkClaim.objects.filter(
         offer=offer, worker=OuterRef("worker"), ticket=OuterRef("ticket")
     )
-    return offer.payments.filter(Exists(promise), assignment__finished_at=None)
+    return offer.payments.filter(Exists(claim), assignment__finished_at=None)
 
 
 def _offer(launch: Launch) -> Offer | None:

@@ -1,17 +1,79 @@
 """Sound event classification on a study's clips and ratings."""
 
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
 
+from analysis.errors import InputError
+from analysis.progress import Progress, silent
 from hits.models import Study
+from hits.workflows.options import Options, option
 from hits.workflows.screening import review
 from hits.workflows.studies import audio, frames
 
 if TYPE_CHECKING:
     from analysis.sec.dataset import Dataset
+
+
+FEATURE_SETS = {
+    "av": "Action vectors",
+    "logmel": "Log-mel spectrum",
+    "av+logmel": "Action vectors and log-mel spectrum",
+    "ae": "Audio embeddings",
+    "av+ae": "Action vectors and audio embeddings",
+    "ae+logmel": "Audio embeddings and log-mel spectrum",
+    "av+ae+logmel": "All three",
+    "pav": "Predicted action vectors",
+    "pav+ae": "Predicted action vectors and audio embeddings",
+}
+CLASSIFIERS = {
+    "svm": "The paper's linear SVM",
+    "dnn": "The paper's neural network (slow)",
+    "best": "Our most accurate classifier",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class EncoderChoice(Options):
+    pretrained: bool = option(
+        True,
+        "Much more accurate than plain statistics of the spectrum, but slower. It needs PyTorch, "
+        "and is downloaded the first time.",
+        label="Use the pretrained audio model",
+    )
+    encoder: str | None = option(
+        None, "Hugging Face names, local folders or logmel, joined by +.", command_only=True
+    )
+
+    @property
+    def encoder_name(self) -> str | None:
+        """None leaves the choice to `analysis.sec`."""
+        return self.encoder or (None if self.pretrained else "logmel")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Experiment(EncoderChoice):
+    embeddings: Path | None = option(
+        None, "Instead of an encoder: a folder of .npz files, or one table.", command_only=True
+    )
+    seed: int = option(0, limits=(0, 2**32 - 1), command_only=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class BenchmarkOptions(Experiment):
+    features: tuple[str, ...] = option(
+        (),
+        "By default the action vectors and, if every clip has audio, the log-mel spectrum.",
+        choices=FEATURE_SETS,
+        label="Classify by",
+    )
+    classifiers: tuple[str, ...] = option(
+        ("svm",), choices=CLASSIFIERS, label="Classify with", flag="--classifier"
+    )
+    unscreened: bool = option(False, label="Include excluded raters")
 
 
 def dataset(study: Study, *, unscreened: bool = False) -> "Dataset":
@@ -40,21 +102,33 @@ def dataset(study: Study, *, unscreened: bool = False) -> "Dataset":
 
 
 def benchmark(
-    study: Study, *, unscreened: bool = False, report: Path | None = None, **options: Any
+    study: Study, options: BenchmarkOptions, report: Path | None, progress: Progress = silent
 ) -> dict[str, Any]:
-    """Cross-validated accuracies and, into the folder `report`, the full report.
+    """Cross-validated accuracies and, into the folder `report`, the full report."""
+    from analysis.sec import experiments
 
-    The options are those of `analysis.sec.experiments.benchmark`.
-    """
-    from analysis.sec.experiments import accuracy
+    def run() -> experiments.Benchmark:
+        return experiments.benchmark(
+            dataset(study, unscreened=options.unscreened),
+            features=options.features,
+            classifiers=options.classifiers,
+            # Naming an encoder adds embeddings to the default features, which logmel should not.
+            encoder=options.encoder_name if options.features else options.encoder,
+            embeddings=options.embeddings,
+            seed=options.seed,
+            cache=settings.FEATURE_CACHE,
+            progress=progress,
+        )
 
-    def run() -> accuracy.Benchmark:
-        data = dataset(study, unscreened=unscreened)
-        return accuracy.benchmark(data, cache=settings.FEATURE_CACHE, **options)
-
+    require_classes(study)
     if report is None:
         return run().as_dict()
     from analysis.sec.report import prepare_folder, write_report
 
     prepare_folder(report)
     return write_report(run(), report)
+
+
+def require_classes(study: Study) -> None:
+    if not study.clips.filter(category__gt="").exists():
+        raise InputError("A benchmark needs classes. Import metadata with a category column.")

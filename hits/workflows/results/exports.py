@@ -1,32 +1,48 @@
 """A study's results as tables. Raters appear only under their pseudonyms."""
 
-from collections.abc import Iterable, Iterator
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
-from analysis.errors import InputError
 from hits.models import Rating, Study
 from hits.models.raters import pseudonym
+from hits.workflows.options import Options, option
+from hits.workflows.results import agreement, datacard, progress
+from hits.workflows.results.writers import Table
 from hits.workflows.screening import review
 from hits.workflows.studies import frames
 
 if TYPE_CHECKING:
     import pandas as pd
 
+TABLES = ("vectors", "ratings", "data-card")
 CLIP_COLUMNS = ["filename", "fold", "target", "category"]
 
 
-class Table(NamedTuple):
-    header: list[str]
-    rows: Iterable[tuple[Any, ...]]
-    left_out: int = 0
+@dataclass(frozen=True, kw_only=True)
+class Export(Options):
+    table: str = option(choices=TABLES)
+    unscreened: bool = option(False, "Leave no rater out.")
+    partial: bool = option(False, "Include clips that are short of ratings.")
 
 
-def vectors(study: Study, *, unscreened: bool = False, partial: bool = False) -> Table:
+def export(study: Study, options: Export) -> Table | str:
+    """A table or, for the data card, its Markdown. The raters are reviewed first."""
+    review.review_study(study)
+    if options.table == "vectors":
+        return _vectors(study, unscreened=options.unscreened, partial=options.partial)
+    if options.table == "ratings":
+        return _ratings(study, unscreened=options.unscreened)
+    measured = progress.agreement(study)
+    if not measured or measured.revision < study.reviewed_revision:
+        agreement.measure(study)
+    return datacard.markdown(study)
+
+
+def _vectors(study: Study, *, unscreened: bool, partial: bool) -> Table:
     """Action vectors in the published layout. Clips short of ratings are counted as left out."""
     from analysis.vectors import action_vectors
 
-    review.review_study(study)
     ratings = frames.ratings_frame(study, frames.counted(study, unscreened=unscreened).crowd())
     summed = action_vectors(
         ratings, study.action_names, raters_per_clip=study.raters_per_clip, partial=partial
@@ -34,9 +50,8 @@ def vectors(study: Study, *, unscreened: bool = False, partial: bool = False) ->
     return beside_clips(study, summed)
 
 
-def ratings(study: Study, *, unscreened: bool = False) -> Table:
+def _ratings(study: Study, *, unscreened: bool) -> Table:
     """Accepted ratings, the lab's too; unscreened, also the excluded and unfinished ones."""
-    review.review_study(study)
     scored = Rating.objects.filter(clip__study=study).regular().exclude(scores="")
     rows = (scored if unscreened else scored.accepted()).with_status()
     header = ["filename", "category", "rater", "source", "status", *study.action_names]
@@ -48,13 +63,7 @@ def ratings(study: Study, *, unscreened: bool = False) -> Table:
             source = "simulated" if simulated and route != "lab" else route
             yield filename, category, pseudonym(rater, simulated), source, status, *map(int, scores)
 
-    return Table(header, lines())
-
-
-def check_destination(path: Path) -> None:
-    """Before the work begins, so that a mistyped name does not waste it."""
-    if path.is_dir() or not path.parent.is_dir():
-        raise InputError(f"{path} cannot be written. Name a file in an existing folder.")
+    return Table(header, study.action_names, lines())
 
 
 def beside_clips(study: Study, values: "pd.DataFrame") -> Table:
@@ -63,4 +72,6 @@ def beside_clips(study: Study, values: "pd.DataFrame") -> Table:
     row_of = {clip: row for row, clip in enumerate(values.index)}
     matrix = values.to_numpy(float)
     rows = ((*columns, *matrix[row_of[pk]].tolist()) for pk, *columns in clips if pk in row_of)
-    return Table([*CLIP_COLUMNS, *values.columns], rows, len(clips) - len(values))
+    return Table(
+        [*CLIP_COLUMNS, *values.columns], list(values.columns), rows, len(clips) - len(values)
+    )

@@ -1,7 +1,7 @@
 """Action vectors from a model. Raters never see them, and plain exports never hold them."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict, cast
 
 from django.conf import settings
 
@@ -9,40 +9,54 @@ from analysis.files import PathOrFile
 from analysis.progress import Progress, silent
 from hits.models import Study
 from hits.workflows.results import experiments, exports
+from hits.workflows.results.experiments import EncoderChoice
+from hits.workflows.results.writers import Table, check_destination
 from hits.workflows.studies.importing.clips import audio_files
 
 
+class Quality(TypedDict):
+    encoder: str
+    clips: int
+    mean: dict[str, float | None]  # each correlation, over all actions
+    actions: list[dict[str, Any]]
+
+
 def train_predictor(
-    study: Study, model: Path, *, encoder: str | None = None, progress: Progress = silent
-) -> dict[str, Any]:
+    study: Study, options: EncoderChoice, model: Path, progress: Progress = silent
+) -> Quality:
     """Write the model file, and return its cross-validated quality."""
     from analysis.sec import predictor
 
-    exports.check_destination(model)
+    check_destination(model)
     trained = predictor.train_predictor(
-        experiments.dataset(study), encoder=encoder, cache=settings.FEATURE_CACHE, progress=progress
+        experiments.dataset(study),
+        encoder=options.encoder_name,
+        cache=settings.FEATURE_CACHE,
+        progress=progress,
     )
     trained.save(model)
-    return {"encoder": trained.encoder, **trained.quality}
+    return cast(Quality, {"encoder": trained.encoder, **trained.quality})
 
 
-def predict(model: PathOrFile, audio: Path, *, progress: Progress = silent) -> exports.Table:
+def predict(model: PathOrFile, audio: Path, progress: Progress = silent) -> Table:
     """A vector for one audio file, or for each in a folder."""
     from analysis.sec.predictor import load_predictor
 
     files = {audio.name: audio} if audio.is_file() else audio_files(audio)
     found = load_predictor(model).predict(files, progress)
-    return exports.Table(list(found.columns), list(found.itertuples(index=False, name=None)))
+    header = list(found.columns)
+    return Table(header, header[1:-3], list(found.itertuples(index=False, name=None)))
 
 
-def assisted_vectors(
-    study: Study, *, encoder: str | None = None, progress: Progress = silent
-) -> exports.Table:
+def assisted_vectors(study: Study, options: EncoderChoice, progress: Progress = silent) -> Table:
     """Each rated clip's human ratings, blended with a prediction that was made without them."""
     from analysis.sec.prediction import assisted
 
     blended = assisted.assisted_vectors(
-        experiments.dataset(study), encoder=encoder, cache=settings.FEATURE_CACHE, progress=progress
+        experiments.dataset(study),
+        encoder=options.encoder_name,
+        cache=settings.FEATURE_CACHE,
+        progress=progress,
     )
     # Renamed, so that no script can take these for human vectors.
     blended = blended.add_prefix("assisted_").rename(

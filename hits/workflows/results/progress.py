@@ -8,9 +8,20 @@ from typing import NamedTuple
 from django.db.models import Count, Q
 from django.utils import timezone
 
-from hits.models import Agreement, Assignment, Clip, Heartbeat, Job, Offer, Rating, Study
-from hits.workflows.collecting import checks, dealing
+from hits.models import (
+    Agreement,
+    Assignment,
+    Clip,
+    Heartbeat,
+    Job,
+    Offer,
+    Rating,
+    Study,
+    TaskFailure,
+)
+from hits.workflows.collecting import checks
 from hits.workflows.recruiting import standing
+from hits.workflows.studies import slots
 from hits.workflows.studies.access import Actor
 
 Status = Assignment.Status
@@ -69,6 +80,8 @@ class StudyStatus(NamedTuple):
 def status(actor: Actor) -> StudyStatus:
     study, covered = actor.study, coverage(actor.study)
     warnings = [STALLED] if background_stalled() else []
+    if actor.edits:  # a failure's message can quote a rater's ID
+        warnings += map(str, TaskFailure.objects.filter(Q(study=study) | Q(study=None)))
     offers = Offer.objects.filter(launch__study=study).select_related("launch__study")
     spending = None
     if latest := offers.last():
@@ -143,8 +156,8 @@ def background_stalled() -> bool:
     long_ago = timezone.now() - SILENT_AFTER
     if not Heartbeat.objects.filter(task="hits.tasks.review_assignments", finished_at__gt=long_ago):
         return True
-    for queue in (Q(kind__in=Job.QUICK), ~Q(kind__in=Job.QUICK)):
-        jobs = Job.objects.filter(queue)
+    for slow in (False, True):
+        jobs = Job.objects.filter(slow=slow)
         waiting = jobs.filter(state__in=Job.UNDER_WAY, created_at__lt=long_ago)
         if waiting.exists() and not jobs.filter(alive_at__gt=long_ago).exists():
             return True
@@ -155,7 +168,7 @@ def _coverage(study: Study, counts: dict[int, int]) -> Coverage:
     """From how many clips have each number of accepted ratings."""
     wanted, extra, extra_missing = study.raters_per_clip, 0, 0
     if study.extra_ratings:
-        chosen, unplaced = study.clips.filter(extra_slots=1), dealing.unplaced_extra_ratings(study)
+        chosen, unplaced = study.clips.filter(extra_slots=1), slots.unplaced_extra_ratings(study)
         extra = unplaced + chosen.count()
         extra_missing = unplaced + chosen.filter(accepted__lte=wanted).count()
     missing = sum(max(wanted - have, 0) * clips for have, clips in counts.items())

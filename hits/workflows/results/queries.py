@@ -3,11 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from django.db.models import Count, Q, QuerySet
 
 from hits.models import AuditEntry, Clip, Rater, Rating, Study
+from hits.workflows.options import Options, option
 from hits.workflows.studies.access import Actor
 
 RATER_GROUPS = {
@@ -18,15 +20,21 @@ RATER_GROUPS = {
 MAX_PEERS = 10
 
 
+@dataclass(frozen=True, kw_only=True)
+class RaterSearch(Options):
+    group: str = option("", choices=list(RATER_GROUPS))
+    name: str = option("", "A pseudonym or an ID.", limits=(0, 200))
+
+
 class BesidePeers(NamedTuple):
     rating: Rating
     peers: list[Rating]
 
 
-def raters(actor: Actor, group: str = "", name: str = "") -> QuerySet[Rater]:
-    """Newest first. `name` is a pseudonym or, for those who may know them, an ID."""
-    found = actor.study.raters.filter(RATER_GROUPS.get(group, Q()))
-    if name:
+def raters(actor: Actor, search: RaterSearch) -> QuerySet[Rater]:
+    """Newest first. Only those who may see IDs can search by one."""
+    found = actor.study.raters.filter(RATER_GROUPS.get(search.group, Q()))
+    if name := search.name:
         number = re.fullmatch(r"(?:rater-|simulated-)?([0-9]{1,18})", name, re.IGNORECASE)
         named = found.filter(external_id__iexact=name) if actor.edits else found.none()
         ids = [*named.values_list("pk", flat=True), *([int(number[1])] if number else [])]
@@ -43,7 +51,7 @@ def with_counts(page: Iterable[Rater]) -> list[tuple[Rater, int]]:
 
 
 def ratings_by(rater: Rater) -> QuerySet[Rating]:
-    # By the key alone, PostgreSQL would look for a page's worth by walking the whole table.
+    # Ordered by the primary key alone, PostgreSQL would walk the whole table to fill a page.
     ratings = _scored().filter(rater=rater).order_by("-kind", "pk")
     return ratings.with_status().select_related("clip")
 
@@ -63,14 +71,8 @@ def beside_peers(page: Iterable[Rating]) -> list[BesidePeers]:
     return [BesidePeers(rating, peers[rating.clip_id][:MAX_PEERS]) for rating in ratings]
 
 
-def decisions(study: Study, rater: Rater | None = None) -> QuerySet[AuditEntry]:
-    return (rater or study).audit_entries.prefetch_related("rater", "user").order_by("-pk")
-
-
-def decider(decision: AuditEntry) -> str:
-    if decision.user:
-        return decision.user.username
-    return "Automatic review" if decision.automatic else "Command line"
+def audit_log(of: Study | Rater) -> QuerySet[AuditEntry]:
+    return of.audit_entries.prefetch_related("rater", "user").order_by("-pk")
 
 
 def _scored() -> Any:

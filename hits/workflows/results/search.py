@@ -3,6 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from statistics import fmean
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -11,18 +12,25 @@ from django.db.models import Q
 
 from analysis.errors import InputError
 from hits.models import Clip, Rating, Study, VectorBlock, VectorIndex
+from hits.workflows.options import Options, option
 from hits.workflows.screening import review
 from hits.workflows.studies import frames
 
 if TYPE_CHECKING:
     import numpy as np
 
-# Steps of a byte in one point of score. Means of up to six ratings are then exact.
+# A mean score is packed into one byte, in sixtieths, which is exact for up to six ratings.
 STEPS = 60
 MAX_CLASSES = 100
 MAX_FOUND = 1000
 SIMILAR = 8
 BLOCK = 4096
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClipSearch(Options):
+    text: str = option("", "Part of a name or class.", limits=(0, 200))
+    action: tuple[str, ...] = option((), "The clips that score highest on all of these come first.")
 
 
 class Described(NamedTuple):
@@ -64,11 +72,9 @@ def classes(study: Study) -> list[dict[str, Any]]:
     return stored.first() or []
 
 
-def find_clips(study: Study, text: str = "", actions: Sequence[str] = ()) -> Any:
-    """IDs to page through: of all clips or, in a search, of the first `MAX_FOUND` matches.
-
-    `text` is part of a name or class. With `actions`, those highest on all of them come first.
-    """
+def find_clips(study: Study, search: ClipSearch) -> Any:
+    """IDs to page through: of all clips or, in a search, of the first `MAX_FOUND` matches."""
+    text, actions = search.text, [name for name in search.action if name]
     ids = study.clips.values_list("pk", flat=True)
     if text:
         ids = ids.filter(Q(filename__icontains=text) | Q(category__icontains=text))

@@ -6,19 +6,20 @@ study is reviewed less often, by every rule, and that review may also take an ex
 
 import time
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, TypeVar
 
-from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from analysis.errors import InputError
-from hits.models import Assignment, AuditEntry, Clip, Rater, Rating, Study
-from hits.workflows.collecting import dealing
+from hits.models import Assignment, AuditEntry, Clip, Rater, Rating, Role, Study
+from hits.workflows.options import Options, option
 from hits.workflows.screening import rules
 from hits.workflows.screening.rules import Fault, Faults
-from hits.workflows.studies import frames
+from hits.workflows.studies import frames, slots
+from hits.workflows.studies.access import Actor
 
 T = TypeVar("T")
 
@@ -28,6 +29,11 @@ GOLD_CLIPS = 200
 # Whole-study work rests this many times as long as it ran, whatever the study's size.
 REST = 30
 CLEAR = Fault("", "")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Exclusion(Options):
+    reason: str = option(help="For the study's log.", limits=(1, 1000))
 
 
 def unreviewed(assignments: QuerySet[Assignment]) -> QuerySet[Assignment]:
@@ -104,8 +110,9 @@ def dry_run(study: Study) -> list[Rater]:
     return [rater for _, rater in sorted(raters.items()) if rater.rule]
 
 
-def decide(rater: Rater, *, exclude: bool, reason: str = "", user: User | None = None) -> None:
+def decide(actor: Actor, rater: Rater, *, exclude: bool, reason: str = "") -> None:
     """Exclude or reinstate a rater. No later review overrides this."""
+    actor.require(Role.EDITOR)
     if exclude and not reason.strip():
         raise InputError("An exclusion needs a reason.")
     study = rater.study
@@ -113,8 +120,8 @@ def decide(rater: Rater, *, exclude: bool, reason: str = "", user: User | None =
         rater.excluded, rater.decided = exclude, True
         rater.rule, rater.reason = Fault(Rater.Rule.RESEARCHER, reason) if exclude else CLEAR
         rater.save(update_fields=["excluded", "decided", "rule", "reason"])
-        study.audit_entries.create(rater=rater, user=user, verb=_verb(rater), note=reason)
-        dealing.recount_rated(rater.ratings.all())
+        actor.log(_verb(rater), reason, rater)
+        slots.recount_rated(rater.ratings.all())
         study.revise()
 
 
@@ -138,7 +145,7 @@ def _record(study: Study, raters: QuerySet[Rater], found: Faults) -> int:
             )
             for rater in moved
         )
-        dealing.recount_rated(Rating.objects.filter(rater__in=moved))
+        slots.recount_rated(Rating.objects.filter(rater__in=moved))
     return len(moved)
 
 

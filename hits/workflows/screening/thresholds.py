@@ -36,7 +36,7 @@ def preview(study: Study) -> list[Outcome]:
         note(Rater.Rule.HIGH_SCORES, share, share == study.high_share, tripped)
     if study.extra_checks:
         frame = frames.ratings_frame(study, ratings.regular())
-        for step in AGREEMENT_STEPS:
+        for step in (s for s in AGREEMENT_STEPS if -1 <= study.agreement_threshold + s <= 1):
             trial.agreement_threshold = round(study.agreement_threshold + step, 3)
             tripped = rules.disagreeing(trial, frame, excluded=(), trusted=())
             note(Rater.Rule.AGREEMENT, trial.agreement_threshold, step == 0, tripped)

@@ -14,9 +14,9 @@ from hits.models import Assignment, Offer, Rating
 from hits.platforms.interface import Exit
 from hits.platforms.sandbox import Sandbox
 from hits.platforms.sandbox.market import Work
-from hits.workflows.collecting import arrivals, checks, leases, saving
+from hits.workflows.collecting import checks, leases, saving
 from hits.workflows.collecting.refusals import RefusedError
-from hits.workflows.recruiting import tickets
+from hits.workflows.recruiting import admission, tickets
 
 # Of the careless, the share who trip the paper's rule; the rest are of every other kind.
 ALL_HIGH = 1 / 3
@@ -63,12 +63,9 @@ class Crowd:
             self.careless[worker] = scoring.CARELESS[kind]
 
     def _arrive(self, work: Work) -> Assignment | None:
-        launch = self.offer.launch
         query = dict(parse_qsl(urlsplit(self.sandbox.link(work.task, work)).query))
-        ticket = tickets.read(launch, query)
         try:
-            with tickets.way_back(launch, ticket):
-                return arrivals.arrive(launch, address=work.worker, ticket=ticket)[0]
+            return admission.admit(self.offer.launch, address=work.worker, query=query)[0]
         except RefusedError as refusal:
             self._leave(work, refusal.exit)
             return None

@@ -2,6 +2,7 @@
 
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from django.db import transaction
@@ -11,25 +12,22 @@ from analysis.protocol import ACTION_NAMES
 from analysis.simulation import scoring
 from analysis.simulation.sounds import Sound, demo_sounds
 from analysis.tables import RatingRow, write_csv
-from hits.models import Job, Launch, Rater, Study
+from hits.models import Launch, Rater, Study
+from hits.workflows.jobs import orders
 from hits.workflows.recruiting import launches
 from hits.workflows.studies import setup
-from hits.workflows.studies.importing import import_clips
+from hits.workflows.studies.access import Actor
+from hits.workflows.studies.importing import ClipFiles, import_clips
 from hits.workflows.studies.importing.ratings import add_ratings
 
 NAME = "demo"
 LAB_RATERS = 2
 # So that every page of the console has something to show. None of them downloads anything.
-JOBS = {
-    Job.Kind.MAP: {},
-    Job.Kind.REHEARSAL: {"platform": "prolific"},
-    Job.Kind.BENCHMARK: {
-        "features": ["av", "logmel", "av+logmel"],
-        "classifiers": ["svm"],
-        "unscreened": False,
-        "pretrained": False,
-    },
-    Job.Kind.PREDICTOR: {"pretrained": False},
+JOBS: dict[str, dict[str, Any]] = {
+    "map": {},
+    "rehearsal": {"platform": "prolific"},
+    "benchmark": {},
+    "predictor": {"pretrained": False},
 }
 
 
@@ -39,32 +37,35 @@ def demo_launch() -> Launch:
     if not study.simulated:
         raise InputError(f"A real study is called {NAME}, so serve without --demo.")
     active = study.launches.filter(platform=Launch.Platform.LINK, state=Launch.State.ACTIVE)
-    return active.first() or launches.launch_link(study)
+    return active.first() or launches.launch_link(Actor(study), launches.Link(platform="link"))
 
 
 def _create() -> Study:
     # Without the extra checks, so that it can be tried on a laptop's loudspeakers.
-    study = setup.create_study(NAME, simulated=True, extra_checks=False, clips_per_assignment=5)
+    actor = setup.create_study(
+        None, NAME, simulated=True, extra_checks=False, clips_per_assignment=5
+    )
+    study = actor.study
     rated, unrated = (
         [sound._replace(filename=f"{side}-{sound.filename}") for sound in demo_sounds(seed)]
         for seed, side in enumerate("ab")
     )
-    _import(study, rated + unrated)
+    _import(actor, rated + unrated)
 
     rng = np.random.default_rng(0)
     crowd = rated * study.raters_per_clip
     raters = scoring.deal(np.arange(len(crowd)) % len(rated), rng)
     rows = [_rating(sound, f"crowd-{n}", rng) for sound, n in zip(crowd, raters, strict=True)]
     rows += [_rating(sound, "careless", rng, careless=True) for sound in rated[::4]]
-    add_ratings(study, rows, Rater.Route.IMPORTED)
+    add_ratings(actor, rows, Rater.Route.IMPORTED)
     lab = [_rating(sound, f"lab-{n + 1}", rng) for n in range(LAB_RATERS) for sound in rated[::2]]
-    add_ratings(study, lab, Rater.Route.LAB)
+    add_ratings(actor, lab, Rater.Route.LAB)
     for kind, options in JOBS.items():
-        study.jobs.create(kind=kind, options=options, revision=study.revision)
+        orders.order(actor, kind, **options)
     return study
 
 
-def _import(study: Study, sounds: list[Sound]) -> None:
+def _import(actor: Actor, sounds: list[Sound]) -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         for sound in sounds:
@@ -73,7 +74,7 @@ def _import(study: Study, sounds: list[Sound]) -> None:
         rows = [(s.filename, s.fold, targets[s.category], s.category) for s in sounds]
         metadata = folder / "metadata.csv"
         metadata.write_text("".join(write_csv(["filename", "fold", "target", "category"], rows)))
-        import_clips(study, folder, metadata)
+        import_clips(actor, ClipFiles(audio=folder, metadata=metadata))
 
 
 def _rating(

@@ -2,38 +2,50 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from itertools import count
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, TypedDict
 
 from django.db import transaction
 
 from analysis.errors import InputError
 from analysis.progress import Progress, silent
 from hits.db import bulk
-from hits.models import Clip, Launch, Offer, Payment, Rater, Rating, Study
-from hits.platforms.sandbox import SANDBOXES, Sandbox
-from hits.platforms.sandbox.server import random_faults
-from hits.workflows.collecting import dealing
+from hits.models import Clip, Launch, Offer, Payment, Rater, Rating, Role, Study
+from hits.workflows.jobs.registry import Workspace, job_kind
+from hits.workflows.options import Cents, option
 from hits.workflows.recruiting import launches, money, offers, sweeps
 from hits.workflows.screening import review
-from hits.workflows.simulation.crowd import Crowd
+from hits.workflows.studies import slots
+from hits.workflows.studies.access import Actor
+from hits.workflows.studies.importing.clips import COLUMNS
+from hits.workflows.studies.setup import RULES, require_audio
 
-CLIP_COLUMNS = (
-    "filename",
-    "fold",
-    "target",
-    "category",
-    "source",
-    "digest",
-    "duration_ms",
-    "shuffle",
-)
-MOST_SHARE = 0.5
-# A launch has stalled when nobody has come for so many sweeps. One with a failed call counts less.
+if TYPE_CHECKING:  # these load numpy, which a web worker does without
+    from hits.platforms.sandbox import Sandbox
+    from hits.workflows.simulation.crowd import Crowd
+
+CLIP_COLUMNS = (*COLUMNS, "shuffle")
+SHARE = (0, 0.5)
+# A rehearsal gives up when nobody has come for so many sweeps. A sweep in which a call failed
+# counts as a tenth of one.
 IDLE_SWEEPS = 8
 
 
-class Report(NamedTuple):
+@dataclass(frozen=True, kw_only=True)
+class Trial(offers.Terms):
+    budget: Cents | None = option(None, "By default, three times the quote.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rehearsal(Trial):
+    careless: float = option(0.15, "The share of raters who are careless.", limits=SHARE)
+    leaving: float = option(0.2, "The share who leave halfway.", limits=SHARE)
+    failing: float = option(0.1, "The share of calls to the platform that fail.", limits=SHARE)
+    seed: int = option(0)
+
+
+class Report(TypedDict):
     study: str
     platform: str
     currency: str
@@ -57,72 +69,80 @@ class Report(NamedTuple):
     failed_calls: int
 
 
-def rehearse(
-    study: Study,
-    platform: str,
-    *,
-    careless: float = 0.15,
-    leaving: float = 0.2,
-    failing: float = 0.1,
-    seed: int = 0,
-    budget: int | None = None,
-    progress: Progress = silent,
-    **terms: Any,
-) -> Report:
-    """Run a copy of the study to its end with a simulated crowd. `terms` are those of a quote."""
-    if not all(0 <= share <= MOST_SHARE for share in (careless, leaving, failing)):
-        raise InputError(f"Each share must be from 0 to {MOST_SHARE}.")
-    with on_sandbox(study, platform, budget=budget, **terms) as (sandbox, offer):
-        sandbox.faults = random_faults(failing, seed)
-        crowd = Crowd(sandbox, offer, careless=careless, leaving=leaving, seed=seed)
+@job_kind(
+    "rehearsal",
+    "Rehearsal",
+    page="launches",
+    path="launches/rehearse",
+    check=lambda actor, _: require_audio(actor.study),
+)
+def rehearsal_job(actor: Actor, options: Rehearsal, work: Workspace) -> Report:
+    """Run a copy of the study on a sandbox, with simulated raters."""
+    return rehearse(actor, options, work.progress)
+
+
+def rehearse(actor: Actor, options: Rehearsal, progress: Progress = silent) -> Report:
+    """Run a copy of the study to its end with a simulated crowd."""
+    from hits.platforms.sandbox.server import random_faults
+    from hits.workflows.simulation.crowd import Crowd
+
+    with on_sandbox(actor, options) as (sandbox, offer):
+        seed = abs(options.seed)
+        sandbox.faults = random_faults(options.failing, seed)
+        crowd = Crowd(sandbox, offer, careless=options.careless, leaving=options.leaving, seed=seed)
         run(crowd, progress)
     return report(crowd)
 
 
 @contextmanager
-def on_sandbox(
-    study: Study, platform: str, *, port: int = 0, budget: int | None = None, **terms: Any
-) -> Iterator[tuple[Sandbox, Offer]]:
+def on_sandbox(actor: Actor, terms: Trial, port: int = 0) -> Iterator[tuple["Sandbox", Offer]]:
     """A marked copy of the study, launched on a sandbox that lasts as long as the block."""
-    launches.require_audio(study)
-    with SANDBOXES[platform](port) as sandbox:
-        sandbox.currency = terms.get("currency", sandbox.currency)
-        copy = copy_study(study)
+    from hits.platforms.sandbox import SANDBOXES
+    from hits.platforms.sandbox.server import random_faults
+
+    actor.require(Role.EDITOR)
+    require_audio(actor.study)
+    with SANDBOXES[terms.platform](port) as sandbox:
+        sandbox.currency = terms.currency
+        actor = replace(actor, study=copy_study(actor.study))
         try:
-            quote = offers.quote(copy, platform, sandbox=sandbox.service(), **terms)
+            quote = offers.quote(actor.study, terms, sandbox.service())
             ample = min(3 * quote.total, money.MOST)
-            launch = offers.launch_paid(quote, ample if budget is None else budget)
+            launch = offers.launch_paid(
+                actor, quote, ample if terms.budget is None else terms.budget
+            )
         except InputError:
-            copy.delete()
+            actor.study.delete()
             raise
         try:
             yield sandbox, launch.offer
         finally:
-            launches.set_state(launch, Launch.State.STOPPED)
+            launches.set_state(actor, launch, Launch.State.STOPPED)
             sandbox.faults = random_faults(0)
             for _ in range(3):  # to pause, to end, and to see it ended
                 sweeps.sweep(launch.offer)
 
 
 def copy_study(study: Study) -> Study:
-    """The rules, the clips with audio and the lab's ratings, but nothing from any crowd."""
-    kept = [field.name for field in Study._meta.fields if field.editable and not field.primary_key]
+    """Its rules, team, clips with audio and lab ratings, but nothing from any crowd."""
     with transaction.atomic():
         names = (f"{study.name[:60]}-rehearsal-{number}" for number in count(1))
         name = next(name for name in names if not Study.objects.filter(name=name).exists())
-        rules = {field: getattr(study, field) for field in kept}
+        rules = {field: getattr(study, field) for field in RULES}
         # Simulated ratings have nothing to do with the audio, so no model could place extra ones.
         rules |= {"name": name, "extra_ratings": 0}
-        copy = Study.objects.create(**rules, simulated=True, revision=1)
+        copy = Study.objects.create(**rules, simulated=True, revision=1, rehearsal_of=study)
+        for member in study.memberships.all():
+            copy.memberships.create(user=member.user, role=member.role)
         clips = study.clips.exclude(digest="").order_by("pk").values_list(*CLIP_COLUMNS)
         bulk.insert(Clip, CLIP_COLUMNS, clips, study_id=copy.pk)
         _copy_lab_ratings(study, copy)
-        dealing.recount(copy.clips.all())
+        slots.recount(copy.clips.all())
     review.review_study(copy)
     return copy
 
 
-def run(crowd: Crowd, progress: Progress = silent) -> None:
+def run(crowd: "Crowd", progress: Progress = silent) -> None:
     """Let the crowd work and the sweeps run in turn, until nothing more happens."""
     offer, study, idle = crowd.offer, crowd.offer.launch.study, 0.0
     total = study.clips.count() * study.raters_per_clip
@@ -137,7 +157,7 @@ def run(crowd: Crowd, progress: Progress = silent) -> None:
             return
 
 
-def report(crowd: Crowd) -> Report:
+def report(crowd: "Crowd") -> Report:
     """Money is counted from the sandbox's own ledger, not from our rows."""
     sandbox, offer, study = crowd.sandbox, crowd.offer, crowd.offer.launch.study
     raters = study.raters.filter(route=offer.launch.platform, excluded=True)

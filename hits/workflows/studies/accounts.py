@@ -12,7 +12,8 @@ from django.utils import timezone
 
 from analysis.errors import InputError
 from hits.models import ApiToken, Invitation
-from hits.workflows.recruiting.launches import site_url
+from hits.workflows.site import site_url
+from hits.workflows.studies.access import Actor
 
 LINK_LIFE = timedelta(days=7)
 MAX_TOKENS = 50
@@ -54,7 +55,9 @@ def accept(invitation: Invitation, user: User) -> None:
         Invitation.objects.filter(resets=user).delete()
         user.api_tokens.all().delete()
     if invitation.study:
-        user.memberships.get_or_create(study=invitation.study, defaults={"role": invitation.role})
+        role = {"role": invitation.role}
+        if user.memberships.get_or_create(study=invitation.study, defaults=role)[1]:
+            Actor(invitation.study, user).log("joined the team", invitation.role)
 
 
 def find_user(username: str) -> User:
@@ -63,11 +66,6 @@ def find_user(username: str) -> User:
     if user is None:
         raise InputError(f"There is no account called {username!r}.")
     return user
-
-
-def may_spend(user: User) -> bool:
-    """The platforms' credentials are the installation's, so an administrator decides."""
-    return user.has_perm("hits.spend")
 
 
 def set_rights(user: User, *, spend: bool, active: bool) -> None:

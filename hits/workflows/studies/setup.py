@@ -1,20 +1,31 @@
 """Creating studies and changing their rules."""
 
 import re
-from collections.abc import Sequence
+from copy import copy
 from typing import Any
 
+from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
+from django.db import transaction
 
 from analysis.errors import InputError
-from analysis.protocol import ACTIONS, Action
-from hits.models import Launch, Rater, Rating, Study
-from hits.workflows.collecting import dealing
+from hits.models import Launch, Rater, Rating, Role, Study
+from hits.workflows.studies import slots
+from hits.workflows.studies.access import Actor
 
-NAME_ERRORS = {
-    "invalid": "Use only letters without accents, digits, - and _.",
-    "unique": "There is already a study with this name.",
+# What an editor may change. The model declares each rule's default, limits and help.
+RULE_GROUPS = {
+    "What raters see": ("title", "consent", "prompt", "actions", "allow_rest_zero"),
+    "Dealing clips": (
+        "raters_per_clip",
+        "clips_per_assignment",
+        "extra_ratings",
+        "lease_minutes",
+        "unfinished_per_address",
+    ),
+    "Screening raters": ("high_share", "extra_checks", "agreement_threshold"),
 }
+RULES = [name for names in RULE_GROUPS.values() for name in names]
 
 
 def find_study(name: str) -> Study:
@@ -39,10 +50,25 @@ def find_rater(study: Study, name: str) -> Rater:
     return found[0]
 
 
-def create_study(name: str, actions: Sequence[Action] = ACTIONS, **fields: Any) -> Study:
-    study = with_changes(Study(name=name, actions=[a._asdict() for a in actions]), **fields)
-    study.save()
-    return study
+def require_audio(study: Study) -> None:
+    if not study.clips.exclude(digest="").exists():
+        raise InputError(f"{study} has no clips with audio yet. Import some first.")
+
+
+def require_ratings(study: Study) -> None:
+    if not study.clips.filter(accepted__gt=0).exists():
+        raise InputError("This needs accepted ratings, and the study has none yet.")
+
+
+@transaction.atomic
+def create_study(user: User | None, name: str, **rules: Any) -> Actor:
+    """The user becomes its owner. With None, for the command line, it has no team."""
+    actor = Actor(with_changes(Study(name=name), **rules), user)
+    actor.study.save()
+    if user:
+        actor.study.memberships.create(user=user, role=Role.OWNER)
+    actor.log("created the study")
+    return actor
 
 
 def locked_fields(study: Study) -> dict[str, str]:
@@ -56,32 +82,39 @@ def locked_fields(study: Study) -> dict[str, str]:
     return locked
 
 
-def update_study(study: Study, **fields: Any) -> None:
-    if "actions" in fields:
-        fields["actions"] = [action._asdict() for action in fields["actions"]]
+def change_study(actor: Actor, **rules: Any) -> None:
+    actor.require(Role.EDITOR)
+    study = actor.study
     with study.locked():
         study.refresh_from_db()
-        changes = {name: value for name, value in fields.items() if getattr(study, name) != value}
+        wanted = with_changes(copy(study), **rules)
+        changed = [name for name in RULES if getattr(wanted, name) != getattr(study, name)]
+        if not changed:
+            return
         for name, cause in locked_fields(study).items():
-            if name in changes:
+            if name in changed:
                 raise InputError(f"The {name.replace('_', ' ')} cannot change, because {cause}.")
-        with_changes(study, **changes).save(update_fields=changes)
+        wanted.save(update_fields=changed)
         study.revise()
-        if "extra_ratings" in changes:  # those that nobody has taken are placed afresh
+        study.refresh_from_db()
+        if "extra_ratings" in changed:  # those that nobody has taken are chosen afresh
             study.clips.filter(extra_slots__gt=0, open_slots__gt=0).update(extra_slots=0)
-        if changes.keys() & {"raters_per_clip", "extra_ratings"}:
-            dealing.recount(study.clips.all())
+        if {"raters_per_clip", "extra_ratings"}.intersection(changed):
+            slots.recount(study.clips.all())
+        actor.log("changed the task or rules", ", ".join(changed).replace("_", " "))
 
 
-def with_changes(study: Study, **fields: Any) -> Study:
-    """Set and check the fields, without saving them."""
-    for name, value in fields.items():
+def with_changes(study: Study, **rules: Any) -> Study:
+    """Set and check the rules, without saving them."""
+    if "actions" in rules:
+        from analysis.tables import check_actions
+
+        rules["actions"] = [action._asdict() for action in check_actions(rules["actions"])]
+    for name, value in rules.items():
         setattr(study, name, value)
     try:
         study.full_clean()
     except ValidationError as error:
-        for found in error.error_dict.get("name", []):
-            found.message = NAME_ERRORS.get(str(found.code), found.message)
         problems = [f"{field}: {' '.join(texts)}" for field, texts in error.message_dict.items()]
         raise InputError("\n".join(problems)) from None
     return study

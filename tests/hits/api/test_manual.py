@@ -2,7 +2,7 @@ import re
 
 from support.factories import ratings_file, scores
 from support.needs import ROOT
-from tests.hits.console.researchers import Researcher, run_jobs, sounds, zip_of
+from tests.hits.researchers import Researcher, run_jobs, sounds, zip_of
 
 
 def test_the_manuals_example_runs(live_server, tmp_path, monkeypatch, capsys):

@@ -7,14 +7,23 @@ from hits.models import Assignment, Clip, Launch, Rating
 from hits.workflows.collecting import leases
 from hits.workflows.recruiting import launches
 from hits.workflows.studies import setup
-from support.factories import CLIP_MS, ApiRater, command, make_study, pass_time, scores
+from hits.workflows.studies.access import Actor
+from support.factories import (
+    CLIP_MS,
+    ApiRater,
+    command,
+    make_link,
+    make_study,
+    pass_time,
+    scores,
+)
 
 pytestmark = pytest.mark.django_db
 
 
 @pytest.fixture
 def launch():
-    return launches.launch_link(make_study(clips=4, clips_per_assignment=2))
+    return make_link(make_study(clips=4, clips_per_assignment=2))
 
 
 @pytest.fixture
@@ -97,13 +106,13 @@ def test_unknown_tokens_and_positions_are_not_found(rater):
 
 
 def test_each_cause_of_refusal_has_its_own_words(launch):
-    setup.update_study(launch.study, raters_per_clip=1)
+    setup.change_study(Actor(launch.study), raters_per_clip=1)
     keen = ApiRater(launch)
     while keen.work():
         pass
     refusals = [keen.arrive(), ApiRater(launch).arrive()]
     for state in (Launch.State.PAUSED, Launch.State.STOPPED):
-        launches.set_state(launch, state)
+        launches.set_state(Actor(launch.study), launch, state)
         refusals.append(ApiRater(launch).arrive())
     assert {reply.status_code for reply in refusals} == {409}
     assert [r.json()["code"] for r in refusals] == [
@@ -116,12 +125,12 @@ def test_each_cause_of_refusal_has_its_own_words(launch):
 
 
 def test_a_rater_under_way_can_finish_a_stopped_launch(launch, rater):
-    launches.set_state(launch, Launch.State.STOPPED)
+    launches.set_state(Actor(launch.study), launch, Launch.State.STOPPED)
     assert rater.work()
 
 
 def test_an_address_may_hold_only_so_many_unfinished_assignments(launch, rater):
-    setup.update_study(launch.study, unfinished_per_address=1)
+    setup.change_study(Actor(launch.study), unfinished_per_address=1)
     assert ApiRater(launch).arrive().status_code == 429
     assert ApiRater(launch, address="127.0.0.2").arrive().status_code == 201
     rater.work()

@@ -19,8 +19,8 @@ from schemathesis.specs.openapi.checks import response_schema_conformance
 
 from hits.models import Assignment, Bonus, Payment
 from support.needs import ROOT
-from tests.hits.console.researchers import Researcher, busy_study
-from tests.hits.recruiting.scene import scene_on
+from tests.hits.researchers import Researcher, busy_study
+from tests.hits.scene import scene_on
 
 EXAMPLES = 4
 

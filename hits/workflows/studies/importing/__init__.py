@@ -1,6 +1,13 @@
 """Bringing clips and ratings in. Each import is all or nothing, and safe to repeat."""
 
-from hits.workflows.studies.importing.clips import import_clips
-from hits.workflows.studies.importing.ratings import import_ratings
+from hits.workflows.studies.importing.clips import ClipFiles, ClipImport, import_clips
+from hits.workflows.studies.importing.ratings import RatingImport, RatingsFile, import_ratings
 
-__all__ = ["import_clips", "import_ratings"]
+__all__ = [
+    "ClipFiles",
+    "ClipImport",
+    "RatingImport",
+    "RatingsFile",
+    "import_clips",
+    "import_ratings",
+]

@@ -4,8 +4,9 @@ import hashlib
 import os
 import random
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple, TypedDict
 
 from django.core.files.base import ContentFile, File
 
@@ -13,9 +14,10 @@ from analysis.errors import InputError
 from analysis.progress import Progress, silent
 from analysis.tables import ClipRow, read_metadata
 from hits.db import bulk
-from hits.models import Clip, Study
-from hits.workflows.collecting import dealing
-from hits.workflows.studies import audio
+from hits.models import Clip, Role
+from hits.workflows.options import Options, option
+from hits.workflows.studies import audio, slots
+from hits.workflows.studies.access import Actor
 from hits.workflows.studies.importing.matching import Names, refuse
 
 MAX_CLIPS = 1_000_000
@@ -23,7 +25,22 @@ LABELS = ("fold", "target", "category", "source")
 COLUMNS = ("filename", *LABELS, "digest", "duration_ms")
 
 
-class ClipImport(NamedTuple):
+@dataclass(frozen=True, kw_only=True)
+class ClipFiles(Options):
+    audio: Path | None = option(None, "Sound files in any usual format.", upload="audio")
+    metadata: Path | None = option(
+        None,
+        "Optional. A table with filename and, for benchmarks, category and fold.",
+        upload="table",
+    )
+    skip_missing: bool = option(False, label="Skip rows of the metadata that have no sound file")
+
+    def __post_init__(self) -> None:
+        if not (self.audio or self.metadata):
+            raise InputError("Give audio files, a metadata file, or both.")
+
+
+class ClipImport(TypedDict):
     added: int
     updated: int
     unchanged: int
@@ -35,26 +52,19 @@ class Stored(NamedTuple):
     duration_ms: int
 
 
-def import_clips(
-    study: Study,
-    folder: Path | None = None,
-    metadata: Path | BinaryIO | None = None,
-    *,
-    skip_missing: bool = False,
-    progress: Progress = silent,
-) -> ClipImport:
+def import_clips(actor: Actor, options: ClipFiles, progress: Progress = silent) -> ClipImport:
     """Add the folder's clips or, with metadata, the clips that it lists.
 
     Audio and metadata may come in separate imports, in either order.
     """
-    if folder is None and metadata is None:
-        raise InputError("Give a folder of audio files, a metadata file, or both.")
+    actor.require(Role.EDITOR)
+    study, folder, metadata = actor.study, options.audio, options.metadata
     known = dict(study.clips.values_list("filename", "digest"))
     files = audio_files(folder) if folder else {}
     rows = read_metadata(metadata) if metadata else []
     in_folder = len(files)
     if folder and metadata:
-        rows, files = _listed(rows, files, skip_missing)
+        rows, files = _listed(rows, files, options.skip_missing)
     if len(known) + max(len(rows), len(files)) > MAX_CLIPS:
         raise InputError(f"A study can have at most {MAX_CLIPS:,} clips.")
 
@@ -68,8 +78,9 @@ def import_clips(
         changes[name_of[row.filename]] = {k: v for k, v in given.items() if v not in (None, "")}
     for name, file in stored.items():
         changes[name] |= file._asdict()
-    added, updated = _save(study, changes)
-    return ClipImport(added, updated, len(changes) - added - updated, in_folder - len(files))
+    added, updated = _save(actor, changes)
+    unchanged, unlisted = len(changes) - added - updated, in_folder - len(files)
+    return ClipImport(added=added, updated=updated, unchanged=unchanged, unlisted=unlisted)
 
 
 def audio_files(folder: Path) -> dict[str, Path]:
@@ -154,7 +165,8 @@ def _store(path: Path, known_digest: str) -> Stored | None:
     return Stored(digest, playable.duration_ms)
 
 
-def _save(study: Study, changes: dict[str, dict[str, object]]) -> tuple[int, int]:
+def _save(actor: Actor, changes: dict[str, dict[str, object]]) -> tuple[int, int]:
+    study = actor.study
     blank = {column: getattr(Clip(), column) for column in COLUMNS}
     with study.locked():
         existing = {clip["filename"]: clip for clip in study.clips.values("id", *COLUMNS)}
@@ -169,6 +181,7 @@ def _save(study: Study, changes: dict[str, dict[str, object]]) -> tuple[int, int
             updated, update_conflicts=True, unique_fields=["id"], update_fields=COLUMNS[1:]
         )
         if new or updated:
-            dealing.recount(study.clips.exclude(digest=""))
+            slots.recount(study.clips.exclude(digest=""))
             study.revise()
+            actor.log("imported clips", f"{len(new):,} added, {len(updated):,} updated.")
     return len(new), len(updated)

@@ -2,44 +2,61 @@
 
 import secrets
 from collections import Counter, defaultdict
+from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import TypedDict
 
 from analysis.errors import InputError
 from analysis.progress import Progress, silent
 from analysis.tables import RatingRow, read_ratings
 from hits.db import bulk
-from hits.models import Rater, Rating, Study
+from hits.models import Rater, Rating, Role, Study
 from hits.models.raters import pseudonym
-from hits.workflows.collecting import dealing
+from hits.workflows.options import Options, option
+from hits.workflows.studies import slots
+from hits.workflows.studies.access import Actor
 from hits.workflows.studies.importing.matching import Names, refuse
 
 # A row with no rater is a rater of its own, called by this, its import's tag and its row.
 UNNAMED = "unnamed"
 
 
-class RatingImport(NamedTuple):
+@dataclass(frozen=True, kw_only=True)
+class RatingsFile(Options):
+    file: Path = option(
+        help="A table with filename, optionally rater, and a column for each action. "
+        "MTurk batch results work too.",
+        label="Ratings",
+        upload="table",
+    )
+    lab: bool = option(False, label="These are the lab's own ratings")
+
+
+class RatingImport(TypedDict):
     added: int
     unchanged: int
     other_side: int  # rows that the file marks as the lab's in a crowd import, or the reverse
 
 
-def import_ratings(
-    study: Study, file: Path | BinaryIO, *, lab: bool = False, progress: Progress = silent
-) -> RatingImport:
+def import_ratings(actor: Actor, options: RatingsFile, progress: Progress = silent) -> RatingImport:
+    actor.require(Role.EDITOR)
+    study, lab = actor.study, options.lab
     progress("Reading ratings", 0, 2)
-    everything = read_ratings(file, study.action_names)
+    everything = read_ratings(options.file, study.action_names)
     if not study.simulated and any(_is_simulated(row) for row in everything):
         raise InputError("This file holds simulated ratings, which cannot enter a real study.")
     rows = [row for row in everything if not row.source or (row.source == "lab") == lab]
     progress("Storing ratings", 1, 2)
-    added = add_ratings(study, rows, Rater.Route.LAB if lab else Rater.Route.IMPORTED)
+    added = add_ratings(actor, rows, Rater.Route.LAB if lab else Rater.Route.IMPORTED)
     progress("Storing ratings", 2, 2)
-    return RatingImport(added, len(rows) - added, len(everything) - len(rows))
+    return RatingImport(
+        added=added, unchanged=len(rows) - added, other_side=len(everything) - len(rows)
+    )
 
 
-def add_ratings(study: Study, rows: list[RatingRow], route: Rater.Route) -> int:
+def add_ratings(actor: Actor, rows: list[RatingRow], route: Rater.Route) -> int:
     """Store the rows that the study does not have yet, and return how many those were."""
+    study = actor.study
     clips = dict(study.clips.values_list("filename", "pk"))
     rows = _with_study_names(rows, Names(clips))
     raters = study.raters.filter(route=route)
@@ -66,8 +83,11 @@ def add_ratings(study: Study, rows: list[RatingRow], route: Rater.Route) -> int:
             # In the order of the table's main index, which then grows only at its end.
             sorted((clips[row.filename], ids[row.rater], row.scores, row.rejected) for row in rows),
         )
-        dealing.recount(study.clips.all())
+        slots.recount(study.clips.all())
         study.revise()
+        actor.log(
+            "imported ratings", f"{len(rows):,}{' from the lab' * (route == Rater.Route.LAB)}."
+        )
     return len(rows)
 
 

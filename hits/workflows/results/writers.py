@@ -1,0 +1,89 @@
+"""Writing an export, in any format, for every door."""
+
+import json
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
+
+from analysis.errors import InputError
+from analysis.files import replacing
+
+FORMATS = ("csv", "parquet", "npz")
+UNWRITTEN = ("mat", "npy", "ods", "tsv", "xls", "xlsx")
+BATCH = 20_000
+
+
+class Table(NamedTuple):
+    header: list[str]
+    actions: list[str]  # the columns that hold scores
+    rows: Iterable[tuple[Any, ...]]
+    left_out: int = 0
+
+
+def check_destination(path: Path) -> None:
+    """Call this before the work begins, so that a mistyped name does not waste it."""
+    if path.is_dir() or not path.parent.is_dir():
+        raise InputError(f"{path} cannot be written. Name a file in an existing folder.")
+
+
+def format_of(path: Path) -> str:
+    """The format that a file's name asks for."""
+    check_destination(path)
+    suffix = path.suffix.lower().lstrip(".")
+    if suffix in UNWRITTEN:
+        raise InputError(f"{path.name} cannot be written. End it in .csv, .parquet, .npz or .json.")
+    return suffix if suffix in (*FORMATS, "json") else "csv"
+
+
+def write(content: Table | str, path: Path, format: str) -> None:
+    with replacing(path) as file:
+        if format not in ("parquet", "npz"):
+            file.writelines(chunk.encode() for chunk in as_text(content, format))
+        elif isinstance(content, str):
+            raise InputError(f"This is text, which cannot be written as {format}.")
+        elif format == "npz":
+            _write_npz(_arrow(content), content.actions, file)
+        else:
+            from pyarrow import parquet
+
+            parquet.write_table(_arrow(content), file)
+
+
+def as_text(content: Table | str, format: str) -> Iterator[str]:
+    """CSV or a JSON list of records, in chunks."""
+    from analysis.tables import write_csv
+
+    if isinstance(content, str):
+        yield json.dumps(content) + "\n" if format == "json" else content
+    elif format == "json":
+        yield json.dumps([dict(zip(content.header, r, strict=True)) for r in content.rows]) + "\n"
+    else:
+        yield from write_csv(content.header, content.rows)
+
+
+def _write_npz(table: Any, actions: list[str], file: BinaryIO) -> None:
+    """The actions' columns form one matrix. Nothing in the file needs pickle to be read."""
+    import numpy as np
+    import pyarrow as pa
+
+    def array(name: str) -> np.ndarray:
+        column = table[name]
+        if pa.types.is_string(column.type):
+            return column.to_numpy().astype(str)
+        return (column.cast(pa.float64()) if column.null_count else column).to_numpy()
+
+    arrays = {name: array(name) for name in table.column_names if name not in actions}
+    arrays |= {"actions": np.array(actions), "scores": np.column_stack([*map(array, actions)])}
+    np.savez_compressed(file, allow_pickle=False, **arrays)
+
+
+def _arrow(table: Table) -> Any:
+    import pyarrow as pa
+
+    rows, parts = iter(table.rows), []
+    while batch := list(islice(rows, BATCH)):
+        parts.append(pa.table(list(map(list, zip(*batch, strict=True))), table.header))
+    if not parts:
+        return pa.table([pa.array([], pa.float64())] * len(table.header), table.header)
+    return pa.concat_tables(parts, promote_options="permissive")

@@ -1,0 +1,335 @@
+"""Whatever changes a study does the same through the command, the API and the console."""
+
+from typing import Any, NamedTuple
+from unittest.mock import Mock
+
+import pytest
+from django.apps import apps
+from django.contrib.auth.models import User
+from django.core.management import CommandError
+from django.db import models, transaction
+
+from hits.models import AuditEntry, Bonus, Offer, Payment
+from hits.workflows.recruiting import launches
+from hits.workflows.screening import review
+from hits.workflows.studies import teams
+from hits.workflows.studies.access import Actor
+from support.factories import command, make_study, ratings_file, scores, write_clips
+from tests.hits.researchers import Researcher, busy_study, file, run_jobs
+from tests.hits.scene import REASON
+
+# Rows that belong to a door itself, and columns that are random or say who acted.
+NOT_COMPARED = {"ApiToken", "Job"}
+VARYING = {"code", "digest", "inviter", "key", "shuffle", "url", "user"}
+
+
+class Row(NamedTuple):
+    """Words in braces stand for the IDs in the `names` fixture."""
+
+    command: str
+    api: tuple[str, str, dict[str, Any]]
+    console: tuple[str, dict[str, Any]]
+    log: str
+    before: Any = None
+
+
+def paused(study):
+    launches.set_state(Actor(study), Offer.objects.get().launch, "paused")
+
+
+def stopped(study):
+    launches.set_state(Actor(study), Offer.objects.get().launch, "stopped")
+
+
+def bonus_failed(study):
+    Bonus.objects.update(state="failed")
+
+
+RULES = {"title": "Listen", "consent": "Yes?", "prompt": "-", "actions": "-", "extra_ratings": 0}
+RULES |= {"raters_per_clip": 4, "clips_per_assignment": 10, "lease_minutes": 30, "high_share": 0.75}
+RULES |= {"unfinished_per_address": 50, "agreement_threshold": 0.45, "allow_rest_zero": "on"}
+TERMS = "platform=prolific&currency=USD&minutes=5"
+ACTIONS = {
+    "create": Row(
+        "create_study new --raters 2",
+        ("post", "/api/v1/studies/", {"name": "new", "raters_per_clip": 2}),
+        (
+            "/new-study/",
+            {"name": "new", "raters_per_clip": 2, "clips_per_assignment": 10, "extra_checks": "on"},
+        ),
+        "created the study",
+    ),
+    "change": Row(
+        "change_study study --raters 4 --title Listen --consent {folder}/consent.txt",
+        ("patch", "", {"raters_per_clip": 4, "title": "Listen", "consent": "Yes?"}),
+        ("rules/", RULES),
+        "changed the task or rules",
+    ),
+    "import clips": Row(
+        "import_clips study {folder}/sounds",
+        ("upload", "clips/", {"audio": "@sounds/new.wav"}),
+        ("order/clips/", {"audio": "@sounds/new.wav"}),
+        "imported clips",
+    ),
+    "import ratings": Row(
+        "import_ratings study {folder}/ratings.csv --lab",
+        ("upload", "ratings/", {"file": "@ratings.csv", "lab": True}),
+        ("order/ratings/", {"file": "@ratings.csv", "lab": "on"}),
+        "imported ratings",
+    ),
+    "link": Row(
+        "launch study link",
+        ("post", "launches/", {"platform": "link"}),
+        ("launches/link/", {"platform": "link"}),
+        "launched",
+    ),
+    "lab link": Row(
+        "launch study lab --rater Ann",
+        ("post", "launches/", {"platform": "lab", "name": "Ann"}),
+        ("launches/link/", {"platform": "lab", "name": "Ann"}),
+        "launched",
+    ),
+    "paid launch": Row(
+        "launch study prolific --minutes 5 --budget 20 --yes",
+        (
+            "post",
+            "launches/paid/",
+            {"platform": "prolific", "minutes": 5, "reward": "1.00", "budget": "20"},
+        ),
+        (f"launches/paid/?{TERMS}", {"reward": 100, "budget": "20", "agreed": "on"}),
+        "launched",
+        stopped,
+    ),
+    **{
+        verb: Row(
+            f"{verb} study prolific",
+            ("patch", "launches/{launch}/", {"state": state}),
+            ("launches/{launch}/", {"state": state}),
+            log,
+            paused,
+        )
+        for verb, state, log in [("resume", "active", "resumed"), ("stop", "stopped", "stopped")]
+    },
+    "pause": Row(
+        "pause study prolific",
+        ("patch", "launches/{launch}/", {"state": "paused"}),
+        ("launches/{launch}/", {"state": "paused"}),
+        "paused",
+    ),
+    "budget": Row(
+        "payments study --budget 900",
+        ("patch", "launches/{launch}/", {"budget": "900"}),
+        ("launches/{launch}/", {"budget": "900"}),
+        "set budget",
+    ),
+    "approve": Row(
+        "payments study --approve {held}",
+        ("post", "payments/{held}/approve/", {}),
+        ("payments/{held}/decide/", {"approve": ""}),
+        "approved work",
+    ),
+    "reject": Row(
+        "payments study --reject {held} --reason {reason}",
+        ("post", "payments/{held}/reject/", {"reason": REASON}),
+        ("payments/{held}/decide/", {"reject": "", "reason": REASON}),
+        "rejected work",
+    ),
+    "bonus": Row(
+        "payments study --bonus {paid} --amount 0.25 --reason Thanks",
+        ("post", "payments/{paid}/bonus/", {"amount": "0.25", "reason": "Thanks"}),
+        ("payments/{paid}/decide/", {"amount": "0.25", "reason": "Thanks"}),
+        "gave a bonus",
+    ),
+    "cancel a bonus": Row(
+        "payments study --cancel-bonus {bonus}",
+        ("post", "bonuses/{bonus}/resolve/", {"resend": False}),
+        ("bonuses/{bonus}/", {}),
+        "cancelled a bonus",
+    ),
+    "resend a bonus": Row(
+        "payments study --resend-bonus {bonus}",
+        ("post", "bonuses/{bonus}/resolve/", {"resend": True}),
+        ("bonuses/{bonus}/", {"resend": ""}),
+        "resent a bonus",
+        bonus_failed,
+    ),
+    "exclude": Row(
+        "review study --exclude APAIDWORKER --reason Guessed",
+        ("post", "raters/{honest}/exclude/", {"reason": "Guessed"}),
+        ("raters/{honest}/decide/", {"reason": "Guessed"}),
+        "excluded",
+    ),
+    "reinstate": Row(
+        "review study --reinstate AHELDWORKER",
+        ("post", "raters/{careless}/reinstate/", {}),
+        ("raters/{careless}/decide/", {"reinstate": ""}),
+        "reinstated",
+    ),
+    "erase": Row(
+        "erase study APAIDWORKER --yes",
+        ("delete", "raters/{honest}/", {}),
+        ("raters/{honest}/erase/", {"name": "rater-{honest}"}),
+        "erased",
+    ),
+    "set a role": Row(
+        "team study --set colleague editor",
+        ("put", "team/colleague/", {"role": "editor"}),
+        ("team/change/", {"username": "colleague", "role": "editor"}),
+        "changed the team",
+    ),
+    "remove a member": Row(
+        "team study --remove colleague",
+        ("delete", "team/colleague/", {}),
+        ("team/change/", {"username": "colleague", "role": "viewer", "remove": ""}),
+        "changed the team",
+    ),
+    "invite": Row(
+        "team study --invite viewer",
+        ("post", "invitations/", {"role": "viewer"}),
+        ("team/invite/", {"role": "viewer"}),
+        "made an invitation",
+    ),
+    "withdraw invitations": Row(
+        "team study --withdraw",
+        ("delete", "invitations/", {}),
+        ("team/invite/", {"withdraw": ""}),
+        "withdrew the open invitations",
+        lambda study: teams.invite(Actor(study), "viewer"),
+    ),
+    "rehearse": Row(
+        "rehearse small prolific --failing 0 --careless 0 --leaving 0",
+        (
+            "post",
+            "/api/v1/studies/small/launches/rehearse/",
+            {"platform": "prolific", "failing": 0, "careless": 0, "leaving": 0},
+        ),
+        (
+            "/studies/small/order/rehearsal/",
+            {"platform": "prolific", "failing": 0, "careless": 0, "leaving": 0},
+        ),
+        "stopped",
+        lambda study: make_study(1, "small", raters_per_clip=1),
+    ),
+}
+
+
+@pytest.fixture
+def study(prolific):
+    return busy_study(prolific)
+
+
+@pytest.fixture
+def names(study, tmp_path):
+    (write_clips(tmp_path / "sounds", 1, ms=300) / "clip-000.wav").rename(
+        tmp_path / "sounds/new.wav"
+    )
+    (tmp_path / "ratings.csv").write_bytes(ratings_file([("clip-000.wav", "L", scores())]).read())
+    (tmp_path / "consent.txt").write_text("Yes?")
+    return {
+        "folder": tmp_path,
+        "reason": REASON,
+        "launch": Offer.objects.get().pk,
+        "held": Payment.objects.get(state="held").pk,
+        "paid": Payment.objects.get(state="paid").pk,
+        "bonus": Bonus.objects.get().pk,
+        "honest": study.raters.get(external_id="APAIDWORKER").pk,
+        "careless": study.raters.get(external_id="AHELDWORKER").pk,
+    }
+
+
+def doors(row, owner, names):
+    def filled(data):
+        return {key: value_of(value) for key, value in data.items()}
+
+    def value_of(value):
+        if isinstance(value, str) and value.startswith("@"):
+            path = names["folder"] / value[1:]
+            return file(path.name, path.read_bytes())
+        return value.format(**names) if isinstance(value, str) else value
+
+    def by_api():
+        method, path, body = row.api
+        if method == "upload":
+            return owner.upload(path, **filled(body))
+        return owner.api(method, path.format(**names), **filled(body))
+
+    return {
+        "command": lambda: command(*(word.format(**names) for word in row.command.split())),
+        "api": by_api,
+        "console": lambda: owner.post(row.console[0].format(**names), **filled(row.console[1])),
+    }
+
+
+def rows(ignored):
+    """Every row, with its rank in place of each ID, since PostgreSQL never reuses those."""
+    ranks = {
+        model: {pk: n for n, pk in enumerate(model.objects.order_by("pk").values_list("pk"))}
+        for model in [*apps.get_app_config("hits").get_models(), User]
+    }
+
+    def cell(row, field):
+        value = getattr(row, field.attname)
+        return ranks[field.related_model].get((value,)) if field.is_relation else value
+
+    return {
+        model.__name__: [
+            {
+                field.name: cell(row, field)
+                for field in model._meta.concrete_fields
+                if not (field.auto_created or isinstance(field, models.DateTimeField))
+                and not {field.name, f"{model.__name__}.{field.name}"} & (VARYING | ignored)
+            }
+            for row in model.objects.order_by("pk")
+        ]
+        for model in ranks.keys() - {User}
+        if model.__name__ not in NOT_COMPARED | ignored
+    }
+
+
+# What has to differ: a command's study has no team, and each sandbox makes up its own names.
+DIFFERENT = {
+    "create": {"Membership"},
+    "paid launch": {"Posting.external_id"},
+    "rehearse": {"endpoint", "worker_site", "Posting.external_id", "ticket", "token"},
+}
+
+
+def test_every_door_leaves_the_same_rows_and_the_same_log(study, names, monkeypatch, subtests):
+    owner = Researcher("owner", study, is_superuser=True)
+    Researcher("colleague", study, "viewer")
+    # Commands tell the platform at once what a task would tell it a few seconds later.
+    for module in ("states", "commands.payments"):
+        monkeypatch.setattr(f"hits.management.{module}.sweeps", Mock(due=Offer.objects.none))
+    for name, row in ACTIONS.items():
+        with subtests.test(name), transaction.atomic():
+            if row.before:
+                row.before(study)
+            found = {}
+            for door, act in doors(row, owner, names).items():
+                with transaction.atomic():
+                    earlier = list(AuditEntry.objects.values_list("pk", flat=True))
+                    act()
+                    run_jobs()
+                    entry = (
+                        AuditEntry.objects.exclude(pk__in=earlier).exclude(automatic=True).last()
+                    )
+                    by = "Command line" if door == "command" else "owner"
+                    assert entry, door
+                    assert (entry.verb, entry.by) == (row.log, by), door
+                    review.review_study(study)
+                    found[door] = rows(DIFFERENT.get(name, set()))
+                    transaction.set_rollback(True)
+            assert found["api"] == found["command"]
+            assert found["console"] == found["command"]
+            transaction.set_rollback(True)
+
+
+def test_no_door_gives_a_bonus_to_an_erased_rater(study, names):
+    owner = Researcher("owner", study, is_superuser=True)
+    Payment.objects.filter(pk=names["paid"]).update(worker="")
+    door = doors(ACTIONS["bonus"], owner, names)
+    with pytest.raises(CommandError, match="was erased"):
+        door["command"]()
+    assert "was erased" in door["api"]().text
+    door["console"]()
+    assert Bonus.objects.count() == 1

@@ -1,0 +1,58 @@
+import pytest
+from django.core.management import CommandError
+from django.db.models import Count
+
+from hits.models import Launch, Rater, Rating, Study
+from hits.workflows.recruiting import sweeps
+from support.factories import (
+    command,
+    import_ratings,
+    make_study,
+    ratings_file,
+    scores,
+)
+
+pytestmark = pytest.mark.django_db
+on_both = pytest.mark.parametrize("platform", ["mturk", "prolific"])
+
+
+@on_both
+def test_with_careless_raters_drop_outs_and_faults_every_clip_gets_three_raters(platform):
+    make_study(72, extra_checks=True)
+    found = command("rehearse", "study", platform, "--leaving", 0.3, "--careless", 0.25, "--json")
+    accepted = Rating.objects.crowd().accepted().filter(clip__study__name=found["study"])
+    raters = accepted.values("clip").annotate(raters=Count("rater", distinct=True))
+    assert [clip["raters"] for clip in raters] == [3] * 72
+    assert min(found["left"], found["careless_excluded"], found["failed_calls"]) > 0
+    assert (found["paid_twice"], found["honest_unpaid"]) == (0, 0)
+    assert found["most_cost"] <= found["budget"]
+
+
+@on_both
+def test_a_rehearsal_with_too_little_money_stops_at_the_cap(platform):
+    make_study(30)
+    found = command("rehearse", "study", platform, "--budget", 8, "--json")
+    assert 600 < found["most_cost"] <= 800
+    assert found["clips_complete"] < 30
+
+
+def test_a_rehearsal_uses_the_labs_gold_clips_and_leaves_the_real_study_alone():
+    study = make_study(8, extra_checks=True, clips_per_assignment=3)
+    rows = [(f"clip-00{n}.wav", f"lab-{rater}", scores()) for n in range(3) for rater in range(3)]
+    import_ratings(study, ratings_file(rows), lab=True)
+    copy = Study.objects.get(name=command("rehearse", "study", "prolific", "--json")["study"])
+    assert copy.simulated
+    assert Rating.objects.filter(clip__study=copy, kind=Rating.Kind.GOLD).exists()
+    assert not Rater.objects.filter(route="prolific").exclude(simulated=True, study=copy)
+    assert Rating.objects.filter(clip__study=study).count() == len(rows)
+    assert not study.launches.exists()
+    assert Launch.objects.get().state == Launch.State.STOPPED
+    assert not sweeps.due()
+
+
+def test_a_rehearsal_with_bad_terms_leaves_no_copy():
+    make_study()
+    for options in (["--pay", 1], ["--careless", 15], ["--budget", 0]):
+        with pytest.raises(CommandError, match="must"):
+            command("rehearse", "study", "prolific", *options)
+    assert Study.objects.count() == 1
