@@ -23,6 +23,8 @@ class Formatter(logging.Formatter):
         if record.exc_info and is_outage(error := record.exc_info[1]):
             record.exc_text = str(error)
         text = super().format(record)
+        if record.name == "celery.beat":  # It adds its whole stack to each message that fails.
+            text = text.partition("\n")[0]
         for name, value in os.environ.items():
             if SECRET_VARIABLE.search(name) and len(value) >= SHORTEST_SECRET:
                 text = text.replace(value.strip(), HIDDEN)

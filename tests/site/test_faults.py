@@ -125,7 +125,7 @@ def test_a_worker_carries_on_after_redis_goes_down_in_the_middle_of_its_task(tmp
         worker.wait()
 
 
-def test_what_beat_sends_expires_so_that_a_stalled_worker_runs_no_backlog(tmp_path, redis):
+def test_beat_sends_messages_that_expire_and_carries_on_after_redis_was_down(tmp_path, redis):
     pulse = tmp_path / "pulse"
     site = Site(tmp_path / "home", REDIS_URL=redis.url, ACTIONVEC_PULSE=str(pulse))
     beat = site.start("serve", "--only", "beat")
@@ -133,6 +133,9 @@ def test_what_beat_sends_expires_so_that_a_stalled_worker_runs_no_backlog(tmp_pa
         with Connection(redis.url) as broker:
             message = broker.SimpleQueue("jobs").get(timeout=60)
         wait_for(pulse.exists)
+        with faults.stopped(redis):
+            time.sleep(1.5)  # for it to give up on a message
+        wait_for(lambda: redis.client.llen("jobs"), 20)
     finally:
         beat.kill()
         beat.wait()
