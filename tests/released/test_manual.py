@@ -10,7 +10,7 @@ from django.core.management import load_command_class
 
 from analysis.errors import InputError
 from support.factories import ratings_file, scores
-from tests.hits.console.researchers import Researcher, run_jobs, zip_of
+from tests.hits.researchers import Researcher, run_jobs, zip_of
 from tests.released.release import FACTS, FOLDER
 
 SOUNDS = FOLDER / "sounds"

@@ -39,7 +39,7 @@ def upgraded(request, tmp_path_factory):
         site.run("restore", FOLDER / "backup.zip")
     # The released PostgreSQL database was itself filled by a restore.
     site.was_restored = request.param == "backup" or settings.ON_POSTGRES
-    # The tests that follow change the study, so what it gave at first is read here.
+    # One test changes the study, so what it gave at first is read here.
     site.money = site.json("payments", "paid", "--all")
     site.run("shell", "--command", EXPORT_ALL.format(folder=folder))
     site.exports = {path.name: records(path.read_text()) for path in folder.glob("*.csv")}
@@ -66,9 +66,9 @@ def test_the_money_is_the_releases(upgraded):
 
 def test_what_the_release_kept_in_words_and_names_is_now_in_columns(upgraded):
     assert upgraded.sql(
-        "SELECT copy.name, copy.erased_raters, original.name FROM hits_study copy "
+        "SELECT copy.name, copy.erased_raters > 0, original.name FROM hits_study copy "
         "LEFT JOIN hits_study original ON original.id = copy.rehearsal_of_id ORDER BY copy.id"
-    ) == [("study", 1, None), (FACTS["rehearsal"], 0, "study"), ("paid", 0, None)]
+    ) == [("study", True, None), (FACTS["rehearsal"], False, "study"), ("paid", False, None)]
     assert upgraded.sql(
         "SELECT restored FROM hits_offer JOIN hits_launch ON hits_launch.id = launch_id "
         "WHERE study_id != 1 ORDER BY study_id"
@@ -97,6 +97,11 @@ def test_raters_and_researchers_carry_on(upgraded):
         vectors = (FOLDER / "exports/study-vectors.csv").read_bytes()
         assert httpx.get(url, headers=token).content == vectors
 
+        [(rater,)] = upgraded.sql("SELECT id FROM hits_rater WHERE external_id = 'crowd-a'")
+        httpx.delete(f"{upgraded.url}/api/v1/studies/study/raters/{rater}/", headers=token)
+    kept = [path.name for path in upgraded.home.glob("*upgrade*")]
+    assert kept == [], "an erased rater must not live on in the upgrade's copy"
+
 
 def the_rater_under_way_finishes(site):
     before = FACTS["under_way"]
@@ -118,7 +123,7 @@ def test_jobs_that_were_waiting_run(site):
         install(site).environment |= Prolific(sandbox).environment
         worker = site.start("serve", "--only", "jobs")
         try:
-            wait_for(lambda: not {"waiting", "running"} & dict(site.sql(quick)).keys())
+            wait_for(lambda: not {"waiting", "running"} & dict(site.sql(quick)).keys(), 180)
         finally:
             worker.kill()
             worker.wait()

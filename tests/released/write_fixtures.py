@@ -38,14 +38,14 @@ from django.contrib.sessions.models import Session
 from django.core.management import get_commands, load_command_class
 from django.db import connection
 from tests.factories import ALL_HIGH, ApiRater, command, ratings_file, scores
+from tests.hits.console.researchers import PASSWORD, Researcher, file
+from tests.hits.recruiting.scene import scene_on
 from tests.servers import Postgres, Site
 
 from analysis.protocol import ACTION_NAMES
 from hits.models import Assignment, Rater
 from hits.workflows import installation, launches
 from hits.workflows.recruiting import bonuses
-from tests.hits.console.researchers import PASSWORD, Researcher, file
-from tests.hits.recruiting.scene import scene_on
 
 KINDS = ("ringing", "blowing", "tapping")
 

@@ -23,6 +23,7 @@ from hits.models import (
 from hits.platforms.interface import Status
 from hits.workflows.jobs import files
 from hits.workflows.jobs.registry import KINDS
+from hits.workflows.operations.installation import UPGRADE_COPY
 from hits.workflows.recruiting import sweeps
 from hits.workflows.studies import slots
 from hits.workflows.studies.access import Actor
@@ -61,6 +62,7 @@ def erase(actor: Actor, rater: Rater) -> None:
     files.delete_jobs(
         study.jobs.filter(kind__in=[k.name for k in KINDS.values() if k.holds_ratings])
     )
+    UPGRADE_COPY.unlink(missing_ok=True)
     if rater.is_lab:  # a rehearsal's copy of the study has the lab's raters and ratings too
         copied = Rater.objects.filter(study__rehearsal_of=study, route=rater.route)
         for twin in copied.filter(external_id=name):
