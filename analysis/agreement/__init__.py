@@ -2,5 +2,3 @@
 
 from analysis.agreement.coefficients import landis_koch
 from analysis.agreement.report import agreement_report, rater_kappas
-
-__all__ = ["agreement_report", "landis_koch", "rater_kappas"]

@@ -6,15 +6,3 @@ from analysis.tables.ratings import RatingRow, read_ratings
 from analysis.tables.reader import read_table
 from analysis.tables.table import Table
 from analysis.tables.writer import write_csv
-
-__all__ = [
-    "ClipRow",
-    "RatingRow",
-    "Table",
-    "check_actions",
-    "read_actions",
-    "read_metadata",
-    "read_ratings",
-    "read_table",
-    "write_csv",
-]

@@ -12,30 +12,3 @@ from hits.models.raters import Rater
 from hits.models.ratings import Assignment, Rating
 from hits.models.studies import Agreement, Clip, Study
 from hits.models.vectors import VectorBlock, VectorIndex
-
-__all__ = [
-    "Agreement",
-    "ApiToken",
-    "Assignment",
-    "AuditEntry",
-    "Bonus",
-    "Clip",
-    "Erasure",
-    "Heartbeat",
-    "Invitation",
-    "Job",
-    "Launch",
-    "Membership",
-    "NoWorkClaim",
-    "Offer",
-    "Payment",
-    "Posting",
-    "Rater",
-    "Rating",
-    "Role",
-    "SecretKey",
-    "Study",
-    "TaskFailure",
-    "VectorBlock",
-    "VectorIndex",
-]

@@ -2,7 +2,16 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import MISSING, dataclass, field, fields
-from typing import Any, Literal, NamedTuple, NewType, get_args, get_origin, get_type_hints
+from typing import (
+    Any,
+    Literal,
+    NamedTuple,
+    NewType,
+    dataclass_transform,
+    get_args,
+    get_origin,
+    get_type_hints,
+)
 
 from analysis.errors import InputError
 
@@ -42,9 +51,13 @@ def option(default: Any = MISSING, help: str = "", choices: Iterable[str] = (), 
     return field(default=default, metadata={"help": help, "choices": labels, **more})
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass_transform(frozen_default=True, kw_only_default=True)
+@dataclass(frozen=True)
 class Options:
-    """Subclasses declare their fields with `option`. An instance is always within their limits."""
+    """Each subclass is a frozen dataclass of `option` fields, and always within their limits."""
+
+    def __init_subclass__(cls) -> None:
+        dataclass(frozen=True, kw_only=True)(cls)
 
     def __post_init__(self) -> None:
         for each in declared(type(self)):

@@ -1,5 +1,3 @@
 """Classification experiments on a data set."""
 
 from analysis.sec.experiments.accuracy import Benchmark, benchmark
-
-__all__ = ["Benchmark", "benchmark"]

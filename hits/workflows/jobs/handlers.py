@@ -1,7 +1,6 @@
 """The jobs that a researcher waits for: uploads, downloads and paid launches."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from typing import Any, TypedDict
 
 from analysis.errors import InputError
@@ -18,7 +17,6 @@ from hits.workflows.studies.access import Actor
 UPLOAD = {"page": "uploads", "slow": False, "private": True}
 
 
-@dataclass(frozen=True, kw_only=True)
 class Download(exports.Export):
     format: str = option(help="md for the data card.", choices=[*writers.FORMATS, "md"])
 

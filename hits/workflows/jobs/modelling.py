@@ -1,6 +1,5 @@
 """The jobs that fit models: the cluster map, benchmarks and prediction."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypedDict
 
@@ -21,13 +20,11 @@ SHOWN_PREDICTIONS = 100
 NOTES = ("uncertainty", "description", "unfamiliar")  # the last columns of a prediction
 
 
-@dataclass(frozen=True, kw_only=True)
 class NewSounds(Options):
     predictor: int = option(help="The ID of the job that trained it.")
     audio: Path = option(help="Sound files of any length. They are not kept.", upload="audio")
 
 
-@dataclass(frozen=True, kw_only=True)
 class Assisted(EncoderChoice):
     format: str = option("csv", choices=writers.FORMATS)
 

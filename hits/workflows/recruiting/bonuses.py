@@ -1,7 +1,6 @@
 """Bonuses: the one payment that a platform can make twice, so none is sent again on a guess."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from django.utils import timezone
 
@@ -17,7 +16,6 @@ State = Bonus.State
 LONGEST_MESSAGE = 1024  # MTurk's limit
 
 
-@dataclass(frozen=True, kw_only=True)
 class NewBonus(Options):
     amount: Cents = option(help="In dollars or pounds.")
     reason: str = option(help="For the rater to read.")

@@ -1,7 +1,5 @@
 """Opening a study to raters by link, and pausing or stopping any launch."""
 
-from dataclasses import dataclass
-
 from analysis.errors import InputError
 from hits.models import Launch, Offer, Rater, Role
 from hits.workflows.options import Options, option
@@ -9,7 +7,6 @@ from hits.workflows.studies.access import Actor
 from hits.workflows.studies.setup import require_audio
 
 
-@dataclass(frozen=True, kw_only=True)
 class Link(Options):
     platform: str = option(help="A link for anyone, or a lab rater's own.", choices=["link", "lab"])
     name: str = option("", "The lab rater whose link it is.", limits=(0, 200), flag="--rater")

@@ -30,7 +30,6 @@ SPARE = 0.25
 BUDGET = "A hard cap on everything: replacements, bonuses and fees too."
 
 
-@dataclass(frozen=True, kw_only=True)
 class Terms(Options):
     platform: str = option(choices={name: kind.name for name, kind in reversed(PLATFORMS.items())})
     currency: str = option("USD", "Your account's.", choices=list(money.SYMBOLS))
@@ -45,7 +44,6 @@ class Terms(Options):
     approvals_over: int = option(1000, label="Tasks approved over", limits=(0, 1_000_000))
 
 
-@dataclass(frozen=True, kw_only=True)
 class PaidLaunch(Terms):
     reward: Cents = option(help="The quote's. Repeating it is how you agree to spend real money.")
     budget: Cents = option(help=BUDGET)

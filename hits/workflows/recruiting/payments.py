@@ -1,7 +1,6 @@
 """Deciding who is paid, and telling the platform. Whose ratings are used is another matter."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from django.db.models import Q
@@ -30,7 +29,6 @@ NO_WORK_AGAIN = "Found no work, and has been paid for that once already."
 TOO_LATE = "The platform had rejected it. Undo that on its site."
 
 
-@dataclass(frozen=True, kw_only=True)
 class Rejection(Options):
     reason: str = option(help=f"For the rater to read: {SHORTEST_REJECTION} characters or more.")
 

@@ -1,6 +1,5 @@
 """Sound event classification on a study's clips and ratings."""
 
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -36,7 +35,6 @@ CLASSIFIERS = {
 }
 
 
-@dataclass(frozen=True, kw_only=True)
 class EncoderChoice(Options):
     pretrained: bool = option(
         True,
@@ -54,7 +52,6 @@ class EncoderChoice(Options):
         return self.encoder or (None if self.pretrained else "logmel")
 
 
-@dataclass(frozen=True, kw_only=True)
 class Experiment(EncoderChoice):
     embeddings: Path | None = option(
         None, "Instead of an encoder: a folder of .npz files, or one table.", command_only=True
@@ -62,7 +59,6 @@ class Experiment(EncoderChoice):
     seed: int = option(0, limits=(0, 2**32 - 1), command_only=True)
 
 
-@dataclass(frozen=True, kw_only=True)
 class BenchmarkOptions(Experiment):
     features: tuple[str, ...] = option(
         (),

@@ -1,7 +1,6 @@
 """A study's results as tables. Raters appear only under their pseudonyms."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from hits.models import Rating, Study
@@ -19,7 +18,6 @@ TABLES = ("vectors", "ratings", "data-card")
 CLIP_COLUMNS = ["filename", "fold", "target", "category"]
 
 
-@dataclass(frozen=True, kw_only=True)
 class Export(Options):
     table: str = option(choices=TABLES)
     unscreened: bool = option(False, "Leave no rater out.")

@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from django.db.models import Count, Q, QuerySet
@@ -20,7 +19,6 @@ RATER_GROUPS = {
 MAX_PEERS = 10
 
 
-@dataclass(frozen=True, kw_only=True)
 class RaterSearch(Options):
     group: str = option("", choices=list(RATER_GROUPS))
     name: str = option("", "A pseudonym or an ID.", limits=(0, 200))

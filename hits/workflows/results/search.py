@@ -3,7 +3,6 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from statistics import fmean
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -27,7 +26,6 @@ SIMILAR = 8
 BLOCK = 4096
 
 
-@dataclass(frozen=True, kw_only=True)
 class ClipSearch(Options):
     text: str = option("", "Part of a name or class.", limits=(0, 200))
     action: tuple[str, ...] = option((), "The clips that score highest on all of these come first.")

@@ -6,7 +6,6 @@ study is reviewed less often, by every rule, and that review may also take an ex
 
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, TypeVar
 
@@ -31,7 +30,6 @@ REST = 30
 CLEAR = Fault("", "")
 
 
-@dataclass(frozen=True, kw_only=True)
 class Exclusion(Options):
     reason: str = option(help="For the study's log.", limits=(1, 1000))
 

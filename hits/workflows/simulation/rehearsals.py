@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import count
 from typing import TYPE_CHECKING, TypedDict
 
@@ -32,12 +32,10 @@ SHARE = (0, 0.5)
 IDLE_SWEEPS = 8
 
 
-@dataclass(frozen=True, kw_only=True)
 class Trial(offers.Terms):
     budget: Cents | None = option(None, "By default, three times the quote.")
 
 
-@dataclass(frozen=True, kw_only=True)
 class Rehearsal(Trial):
     careless: float = option(0.15, "The share of raters who are careless.", limits=SHARE)
     leaving: float = option(0.2, "The share who leave halfway.", limits=SHARE)

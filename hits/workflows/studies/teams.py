@@ -1,7 +1,6 @@
 """A study's team, and the invitations to join it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from analysis.errors import InputError
 from hits.models import Membership, Role
@@ -10,7 +9,6 @@ from hits.workflows.studies import accounts
 from hits.workflows.studies.access import Actor
 
 
-@dataclass(frozen=True, kw_only=True)
 class RoleChoice(Options):
     role: str = option(choices=dict(Role.choices))
 

@@ -1,7 +1,7 @@
 """Options that are declared once reach every door alike."""
 
 from argparse import ArgumentParser
-from dataclasses import MISSING, dataclass
+from dataclasses import MISSING
 
 import pytest
 
@@ -13,7 +13,6 @@ from hits.workflows.jobs.registry import KINDS
 from hits.workflows.options import Cents, Options, declared, option
 
 
-@dataclass(frozen=True, kw_only=True)
 class Sample(Options):
     colour: str = option(choices=["red", "Blue"])
     pay: Cents | None = option(None)

@@ -2,5 +2,3 @@
 
 from hits.workflows.operations.backups.backup import back_up
 from hits.workflows.operations.backups.restore import restore
-
-__all__ = ["back_up", "restore"]

@@ -2,12 +2,3 @@
 
 from hits.workflows.studies.importing.clips import ClipFiles, ClipImport, import_clips
 from hits.workflows.studies.importing.ratings import RatingImport, RatingsFile, import_ratings
-
-__all__ = [
-    "ClipFiles",
-    "ClipImport",
-    "RatingImport",
-    "RatingsFile",
-    "import_clips",
-    "import_ratings",
-]

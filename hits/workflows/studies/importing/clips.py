@@ -4,7 +4,6 @@ import hashlib
 import os
 import random
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, TypedDict
 
@@ -25,7 +24,6 @@ LABELS = ("fold", "target", "category", "source")
 COLUMNS = ("filename", *LABELS, "digest", "duration_ms")
 
 
-@dataclass(frozen=True, kw_only=True)
 class ClipFiles(Options):
     audio: Path | None = option(None, "Sound files in any usual format.", upload="audio")
     metadata: Path | None = option(

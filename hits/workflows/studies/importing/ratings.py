@@ -2,7 +2,6 @@
 
 import secrets
 from collections import Counter, defaultdict
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TypedDict
 
@@ -21,7 +20,6 @@ from hits.workflows.studies.importing.matching import Names, refuse
 UNNAMED = "unnamed"
 
 
-@dataclass(frozen=True, kw_only=True)
 class RatingsFile(Options):
     file: Path = option(
         help="A table with filename, optionally rater, and a column for each action. "
