@@ -4,6 +4,7 @@ from hits.models.accounts import ApiToken, Invitation, Membership, Role, SecretK
 from hits.models.audit import AuditEntry
 from hits.models.erasures import Erasure
 from hits.models.heartbeats import Heartbeat, TaskFailure
+from hits.models.imports import ClipVersion, ErasedRater, Import, RatingVersion
 from hits.models.jobs import Job
 from hits.models.launches import Launch
 from hits.models.offers import Offer, Posting

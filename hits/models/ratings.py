@@ -122,6 +122,11 @@ class Rating(models.Model):
     scores = models.CharField(max_length=50, blank=True, help_text="One digit per action.")
     listened_ms = models.PositiveIntegerField(null=True)
     rejected = models.BooleanField(default=False, help_text="By the file that it came from.")
+    details = models.JSONField(null=True, blank=True, help_text="That file's further columns.")
+    # The newest import to mention it. An index would slow the saving of every live rating.
+    imported_by = models.ForeignKey(
+        "Import", models.DO_NOTHING, null=True, blank=True, related_name="+", db_index=False
+    )
 
     objects = RatingQuerySet.as_manager()
 

@@ -137,8 +137,18 @@ class Clip(models.Model):
     filename = models.CharField(max_length=500)
     fold = models.IntegerField(null=True, blank=True)
     target = models.IntegerField(null=True, blank=True)
-    category = models.CharField(max_length=200, blank=True)
+    category = models.CharField(max_length=1000, blank=True)
     source = models.CharField(max_length=200, blank=True, help_text="The recording it is cut from.")
+    split = models.CharField(max_length=200, blank=True, help_text="Such as train or eval.")
+    details = models.JSONField(null=True, blank=True, help_text="Its metadata's further columns.")
+
+    # An import is deleted only with its study, and is looked up too rarely to need an index.
+    imported_by = models.ForeignKey(
+        "Import", models.DO_NOTHING, null=True, blank=True, related_name="+", db_index=False
+    )
+    path = models.CharField(
+        max_length=700, blank=True, help_text="Its name with further folders, if any are known."
+    )
 
     digest = models.CharField(max_length=64, blank=True, help_text="SHA-256; empty without audio.")
     duration_ms = models.PositiveIntegerField(default=0)
