@@ -6,7 +6,7 @@ from hits.models.erasures import Erasure
 from hits.models.heartbeats import Heartbeat, TaskFailure
 from hits.models.imports import ClipVersion, ErasedRater, Import, RatingVersion
 from hits.models.jobs import Job
-from hits.models.launches import Launch
+from hits.models.launches import Launch, Visit
 from hits.models.offers import Offer, Posting
 from hits.models.payments import Bonus, NoWorkClaim, Payment
 from hits.models.raters import Rater

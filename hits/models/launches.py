@@ -31,6 +31,13 @@ class Launch(models.Model):
     )
     created_at = models.DateTimeField(auto_now_add=True)
 
+    # A link that is pasted into a recruiter's own site takes an ID in, and hands an ending out.
+    recruiter = models.CharField(max_length=20, blank=True, help_text="The name of its preset.")
+    id_parameter = models.CharField(max_length=60, blank=True)
+    exit_url = models.CharField(max_length=1000, blank=True)
+    exit_code = models.CharField(max_length=60, blank=True)
+    screen_out_url = models.CharField(max_length=1000, blank=True)
+
     class Meta:
         verbose_name_plural = "launches"
 
@@ -40,3 +47,26 @@ class Launch(models.Model):
     @property
     def is_paid(self) -> bool:
         return self.platform not in (self.Platform.LINK, self.Platform.LAB)
+
+
+class Visit(models.Model):
+    """Someone came by a recruiter's link. How it ended follows from their assignment, if any."""
+
+    class Pay(models.TextChoices):
+        TURNED_AWAY = "turned_away"
+        REWARD = "reward"
+
+    launch = models.ForeignKey(Launch, models.CASCADE, related_name="visits", db_index=False)
+    participant = models.CharField(max_length=64, help_text="The recruiter's ID for them.")
+    parameters = models.JSONField(default=dict, help_text="The rest of the link's query.")
+    screened_out = models.BooleanField(default=False)
+    paid = models.CharField(
+        max_length=12, choices=Pay, blank=True, help_text="What the researcher says that they paid."
+    )
+    came_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("launch", "participant", name="one_visit_per_id")]
+
+    def __str__(self) -> str:
+        return f"Visit {self.pk}"
