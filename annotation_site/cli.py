@@ -18,7 +18,13 @@ def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "annotation_site.settings"
     try:
         django.setup()
-    except ImproperlyConfigured as error:
+        # Django's own commands get the guards that ours have, so `migrate` keeps a copy too.
+        name = sys.argv[1] if sys.argv[1:] else ""
+        if name != "check" and management.get_commands().get(name, "hits") != "hits":
+            from hits.workflows.operations import installation
+
+            installation.prepare(migrate=sys.argv[1:] == ["migrate"])
+    except (ImproperlyConfigured, InputError, OperationalError) as error:
         sys.exit(f"actionvec: {error}")
     match sys.argv[1:]:
         case [] | ["help" | "--help" | "-h"]:
@@ -28,19 +34,7 @@ def main() -> None:
 
             print(version("actionvec"))
         case arguments:
-            if arguments[0] != "check" and management.get_commands().get(arguments[0]) != "hits":
-                prepare_for_django(arguments)
             management.execute_from_command_line(["actionvec", *arguments])
-
-
-def prepare_for_django(arguments: list[str]) -> None:
-    """Django's own commands get the guards that ours have, and `migrate` keeps a copy first."""
-    from hits.workflows.operations import installation
-
-    try:
-        installation.prepare(migrate=arguments == ["migrate"])
-    except (InputError, OperationalError) as error:
-        sys.exit(f"actionvec: {error}")
 
 
 def overview() -> str:

@@ -99,7 +99,6 @@ AXES_USERNAME_CALLABLE = "annotation_site.logins.username"
 AXES_CLIENT_IP_CALLABLE = "annotation_site.logins.address"
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_COOLOFF_TIME = timedelta(minutes=15)
-AXES_COOLOFF_MESSAGE = "Too many attempts. Please wait 15 minutes."
 AXES_SENSITIVE_PARAMETERS = ["username", "next"]  # `next` may be a one-time link.
 AXES_DISABLE_ACCESS_LOG = AXES_RESET_ON_SUCCESS = True
 AXES_LOCK_OUT_AT_FAILURE = AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False

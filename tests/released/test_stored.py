@@ -42,6 +42,7 @@ def upgraded(request, tmp_path_factory):
     # One test changes the study, so what it gave at first is read here.
     site.money = site.json("payments", "paid", "--all")
     site.run("shell", "--command", EXPORT_ALL.format(folder=folder))
+    site.is_from_backup = request.param == "backup"
     site.exports = {path.name: records(path.read_text()) for path in folder.glob("*.csv")}
     return site
 
@@ -62,6 +63,9 @@ def test_the_money_is_the_releases(upgraded):
     assert as_released(found, expected) == expected
     assert found["state"] == ("paused" if upgraded.was_restored else "active")
     assert upgraded.sql("SELECT amount, state FROM hits_bonus") == [(50, "paid")]
+    # A paid launch that was waiting may have been posted since the backup.
+    [(ordered,)] = upgraded.sql("SELECT state FROM hits_job WHERE kind = 'launch'")
+    assert ordered == ("failed" if upgraded.is_from_backup else "waiting")
 
 
 def test_what_the_release_kept_in_words_and_names_is_now_in_columns(upgraded):

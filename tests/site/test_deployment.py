@@ -18,7 +18,7 @@ from support.servers import Site, wait_for
 SERVICES = compose.services(ACTIONVEC_URL="https://example.org", POSTGRES_PASSWORD="x")
 # The `payments` command would send them itself, and here the workers are to.
 GRANT_THREE_BONUSES = """
-from hits.workflows.recruiting import bonuses
+from support.factories import give_bonus
 for payment in Payment.objects.filter(pk__lte=3):
     give_bonus(payment, 50, "Thank you.")
 """

@@ -3,7 +3,6 @@
 from contextlib import suppress
 from typing import Any
 
-from django.conf import settings
 from django.contrib import auth, messages
 from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
 from django.contrib.auth.models import User
@@ -44,7 +43,7 @@ def login(request: Any) -> HttpResponse:
             return redirect(wanted if is_ours else "/")
         problem = "That name and password do not match an account."
         if request.axes_locked_out:
-            problem, status = settings.AXES_COOLOFF_MESSAGE, 429
+            problem, status = "Too many attempts. Please wait 15 minutes.", 429
         form.add_error(None, problem)
     context = {"form": form, "no_accounts": not User.objects.exists()}
     return render(request, "console/login.html", context, status=status)

@@ -34,15 +34,8 @@ def prepare(migrate: bool = True) -> None:
             _keep_key(shared.key)
 
 
-@contextmanager
-def schema_transaction() -> Iterator[None]:
-    """SQLite can alter tables inside a transaction only with its foreign keys off."""
-    with connection.constraint_checks_disabled(), transaction.atomic():
-        yield
-
-
 def migrate_to(targets: list[tuple[str, str]] | None = None) -> None:
-    """Apply migrations inside a `schema_transaction`: up to the targets, or all of them."""
+    """Apply migrations inside the caller's transaction: up to the targets, or all of them."""
 
     def settle(step: str, *details: object) -> None:
         # PostgreSQL alters no table while checks that an earlier migration deferred are pending.
@@ -95,7 +88,8 @@ def _upgrade() -> None:
             with replacing(UPGRADE_COPY, 0o600) as file, connection.cursor() as cursor:
                 cursor.execute("VACUUM INTO %s", [str(file.name)])
             logger.warning("Upgrading the database. A copy of it as it was is in %s", UPGRADE_COPY)
-    with schema_transaction():
+    # SQLite can alter tables inside a transaction only with its foreign keys off.
+    with connection.constraint_checks_disabled(), transaction.atomic():
         migrate_to()
 
 

@@ -5,13 +5,16 @@ No platform pays twice for one submission, so rewards are safe. Places and bonus
 
 from django.utils import timezone
 
-from hits.models import Bonus, Launch, Offer, Posting
+from hits.models import Bonus, Job, Launch, Offer, Posting
 from hits.workflows.recruiting import launches
 from hits.workflows.studies.access import Actor
 
 
 def hold_spending() -> list[Launch]:
     """Pause the paid launches that were active, and return them."""
+    Job.objects.filter(kind="launch", state__in=Job.UNDER_WAY).update(
+        state=Job.State.FAILED, error="This may have run since the backup. Check the platform."
+    )
     Posting.objects.filter(stage=Posting.NEW).update(stage=Posting.CHANGING)
     # A bonus that was due may have been sent since. Equal bonuses for one payment are sent one
     # at a time, so that is true only of the first of them.

@@ -16,7 +16,7 @@ from django.core.exceptions import ValidationError
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.core.management.color import no_style
-from django.db import DataError, IntegrityError, connection
+from django.db import DataError, IntegrityError, connection, transaction
 from django.db.migrations.loader import MigrationLoader
 
 from analysis.errors import InputError
@@ -48,7 +48,8 @@ def restore(path: Path, progress: Progress = silent) -> tuple[Manifest, list[Lau
         key = archive.read_text(backup, archive.KEY)
         migrations = [(app, name) for app, name in manifest.migrations]
         _check(key, migrations)
-        with installation.schema_transaction():
+        # SQLite can alter tables inside a transaction only with its foreign keys off.
+        with connection.constraint_checks_disabled(), transaction.atomic():
             _drop_tables()
             last_of_each_app = dict(sorted(migrations))
             installation.migrate_to(list(last_of_each_app.items()))
