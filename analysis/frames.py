@@ -7,6 +7,7 @@ import numpy as np
 
 from analysis.files import PathOrFile
 from analysis.protocol import ACTION_NAMES
+from analysis.scores import UNSCORED
 from analysis.tables import ClipRow, read_metadata, read_ratings
 
 if TYPE_CHECKING:
@@ -14,11 +15,16 @@ if TYPE_CHECKING:
 
 
 def score_matrix(digit_strings: Sequence[str], width: int) -> np.ndarray:
-    """Scores such as "0020" as int8, with a row for each rating and `width` actions."""
+    """Scores such as "0020" as int8, with a row for each rating and `width` actions.
+
+    If any action was not scored, they are floats instead, with NaN in its place.
+    """
     if set(map(len, digit_strings)) - {width}:
         raise ValueError(f"Every rating needs {width} scores.")
-    digits = np.frombuffer("".join(digit_strings).encode("ascii"), np.int8)
-    return digits.reshape(len(digit_strings), width) - np.int8(ord("0"))
+    text = "".join(digit_strings).encode("ascii")
+    digits = np.frombuffer(text, np.int8).reshape(len(digit_strings), width)
+    scores, unscored = digits - np.int8(ord("0")), digits == ord(UNSCORED)
+    return np.where(unscored, np.float32("nan"), scores) if unscored.any() else scores
 
 
 def load_ratings(file: PathOrFile, actions: Sequence[str] = ACTION_NAMES) -> "pd.DataFrame":

@@ -18,20 +18,20 @@ WORDS = ((0.2, "slight"), (0.4, "fair"), (0.6, "moderate"), (0.8, "substantial")
 
 
 def fleiss_kappas(counts: np.ndarray) -> np.ndarray:
-    """Fleiss' (1971) kappa over all actions, then for each. Every clip needs two raters or more.
+    """Fleiss' (1971) kappa over all actions, then for each. The counts must be `comparable`.
 
-    statsmodels needs equal rater counts, so it is given the clips of each count in turn. The
+    statsmodels needs equal rater counts, so it is given the items of each count in turn. The
     disagreement that it finds in them is added up, and set against chance for all the clips.
     """
     from statsmodels.stats.inter_rater import fleiss_kappa
 
     raters = rater_counts(counts)
     observed = np.zeros(counts.shape[1])
-    for size in np.unique(raters):
-        group = counts[raters == size]
-        by_chance = _chance_disagreement(group.sum(axis=0))
-        for action in np.flatnonzero(by_chance):
-            observed[action] += (1 - fleiss_kappa(group[:, action])) * by_chance[action]
+    for action, sizes in enumerate(raters.T):
+        for size in np.unique(sizes):
+            group = counts[sizes == size, action]
+            if by_chance := _chance_disagreement(group.sum(axis=0)):
+                observed[action] += (1 - fleiss_kappa(group)) * by_chance
     totals = with_overall(counts.sum(axis=0))
     return 1 - _ratio(with_overall(observed), _chance_disagreement(totals))
 

@@ -12,15 +12,15 @@ from analysis.agreement import coefficients
 from analysis.agreement.coefficients import fleiss_kappas, kappa, landis_koch
 from analysis.agreement.tallies import (
     SCORES,
-    count_scores,
+    comparable,
+    counts_by_clip,
     medians,
     pair_totals,
-    rater_counts,
     with_overall,
 )
 from analysis.errors import InputError
 from analysis.protocol import ACTION_NAMES, RATERS_PER_CLIP
-from analysis.vectors import score_array
+from analysis.vectors import GAP, score_array
 
 RELIABILITIES = (0.7, 0.8, 0.9)
 MAX_RESAMPLES = 10_000
@@ -39,12 +39,15 @@ def agreement_report(
 ) -> dict[str, Any]:
     """Agreement overall and, under `per_action`, for each action. Undefined figures are None.
 
-    - `fleiss_kappa` and its `landis_koch` word: `crowd`, `lab_vs_crowd` and `pooled`.
+    - `fleiss_kappa` and its `landis_koch` word: `crowd`, `lab_vs_crowd`, `pooled`, and `lab`
+      for the lab's raters among themselves.
     - For the crowd: `krippendorff_alpha` (`ordinal`, `interval`), `kappa_cut_at_3`,
       `raw_agreement`, `vector_reliability`, and `raters_needed` for several reliabilities.
     - `intervals`, if `bootstrap` resamples of the clips are asked for: a 95% [low, high] for each
       coefficient, under the same keys.
     - Overall only: `counts`.
+
+    A missing value is an action that the rater was not asked about, and counts nowhere.
     """
     if not 0 <= bootstrap <= MAX_RESAMPLES:
         raise InputError(f"Ask for 0 to {MAX_RESAMPLES:,} bootstrap resamples.")
@@ -63,6 +66,7 @@ def agreement_report(
             "crowd_ratings": len(crowd),
             "lab_ratings": len(lab),
             "crowd_clips": len(tables["crowd"]),
+            "lab_clips": len(tables["lab"]),
             "shared_clips": len(tables["pooled"]),
             "raters_per_clip": raters_per_clip,
             "resamples": bootstrap,
@@ -78,8 +82,7 @@ def rater_kappas(
 
     Indexed by rater, with columns `clips`, `kappa` and `word`; the last two are None if undefined.
     """
-    lab_clips, filenames = pd.factorize(lab["filename"])
-    reference = medians(count_scores(score_array(lab, actions), lab_clips, len(filenames)))
+    lab_counts, filenames = counts_by_clip(lab, actions)
     raters, names = pd.factorize(crowd["rater"])
     clips = filenames.get_indexer(crowd["filename"])
     shared = clips >= 0
@@ -87,8 +90,11 @@ def rater_kappas(
 
     shape = (len(names), len(SCORES), len(SCORES))
     pairs = np.zeros(shape)
-    for own, labs in zip(score_array(crowd, actions)[shared].T, reference.T, strict=True):
-        np.add.at(pairs.reshape(-1), np.ravel_multi_index((raters, own, labs[clips]), shape), 1.0)
+    given = score_array(crowd, actions, gaps=True)[shared]
+    for own, labs in zip(given.T, medians(lab_counts).T, strict=True):
+        cells = np.stack([raters, own, labs[clips]])
+        cells = cells[:, (cells != GAP).all(axis=0)]
+        np.add.at(pairs.reshape(-1), np.ravel_multi_index(tuple(cells), shape), 1.0)
     kappas = [_number(value) for value in kappa(pairs + pairs.swapaxes(1, 2)).tolist()]
     return pd.DataFrame(
         {"kappa": kappas, "word": [landis_koch(value) for value in kappas]},
@@ -98,19 +104,20 @@ def rater_kappas(
 
 
 def _comparisons(crowd: pd.DataFrame, lab: pd.DataFrame, actions: Sequence[str]) -> Tables:
-    """The score counts behind each of the three kappas."""
-    clips, filenames = pd.factorize(crowd["filename"])
-    crowd_counts = count_scores(score_array(crowd, actions), clips, len(filenames))
-    lab_clips = filenames.get_indexer(lab["filename"])
-    known = lab_clips >= 0
-    shared, lab_clips = np.unique(lab_clips[known], return_inverse=True)
-    lab_counts = count_scores(score_array(lab, actions)[known], lab_clips, len(shared))
-    one_vote = np.eye(len(SCORES), dtype=crowd_counts.dtype)
-    return {
-        "crowd": crowd_counts[rater_counts(crowd_counts) > 1],
-        "lab_vs_crowd": one_vote[medians(lab_counts)] + one_vote[medians(crowd_counts[shared])],
-        "pooled": lab_counts + crowd_counts[shared],
+    """The score counts behind each of the kappas."""
+    crowd_counts, crowd_clips = counts_by_clip(crowd, actions)
+    lab_counts, lab_clips = counts_by_clip(lab, actions)
+    in_lab = lab_clips.get_indexer(crowd_clips)
+    sides = crowd_counts[in_lab >= 0], lab_counts[in_lab[in_lab >= 0]]
+    both_scored = (sides[0].any(axis=-1) & sides[1].any(axis=-1))[..., None]
+    crowd_vote, lab_vote = (medians(side)[..., None] == SCORES for side in sides)
+    tables = {
+        "crowd": crowd_counts,
+        "lab_vs_crowd": crowd_vote.astype(crowd_counts.dtype) + lab_vote,
+        "pooled": (sides[0] + sides[1]) * both_scored,
+        "lab": lab_counts,
     }
+    return _each(tables, comparable)
 
 
 def _section(kappas: dict[str, float], pairs: Tables, raters_per_clip: int) -> dict[str, Any]:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from analysis.frames import load_ratings
 from analysis.protocol import ACTION_NAMES
+from analysis.scores import decode
 from analysis.simulation.scoring import deal, honest_scores, invented_truth
 from support.needs import PUBLISHED_RATINGS
 
@@ -14,7 +15,10 @@ from support.needs import PUBLISHED_RATINGS
 def frame(*rows, actions="ab"):
     """Ratings from (filename, rater, digits) rows."""
     return pd.DataFrame(
-        [(filename, rater, *map(int, digits)) for filename, rater, digits in rows],
+        [
+            (filename, rater, *(np.nan if s is None else s for s in decode(digits)))
+            for filename, rater, digits in rows
+        ],
         columns=["filename", "rater", *actions],
     )
 

@@ -34,11 +34,20 @@ def test_sums_are_exact_for_many_raters():
     assert action_vectors(ratings, "ab", raters_per_clip=49).loc[7].tolist() == [196, 1]
 
 
+def test_an_action_that_was_not_scored_is_neither_zero_nor_guessed():
+    ratings = frame(("x", 1, "42-"), ("x", 2, "2--"), actions="abc")
+    whole, partial = (
+        action_vectors(ratings, "abc", raters_per_clip=2, partial=partial).fillna(-1).loc["x"]
+        for partial in (False, True)
+    )
+    assert (whole.tolist(), partial.tolist()) == ([6, -1, -1], [6, 4, -1])
+
+
 def test_no_ratings_give_no_vectors():
     assert action_vectors(frame(), "ab").shape == (0, 2)
 
 
-@pytest.mark.parametrize("score", [5, -1, 1.5, None, "x"])
+@pytest.mark.parametrize("score", [5, -1, 1.5, "x"])
 def test_a_score_off_the_scale_is_refused_with_its_place(score):
     ratings = frame(("x", 1, "00"), ("x", 2, "00")).assign(b=[0, score])
     with pytest.raises(InputError, match="Rating 2 gives b the score"):

@@ -15,7 +15,7 @@ from support.needs import real_data
 from tests.analysis.ratings import frame, published, simulated
 
 quick = settings(derandomize=True, max_examples=25, deadline=None)
-digits = st.text("01234", min_size=2, max_size=2)
+digits = st.text("01234-", min_size=2, max_size=2)
 uneven_clips = st.lists(st.lists(digits, min_size=2, max_size=5), min_size=1, max_size=8)
 
 
@@ -35,7 +35,12 @@ def test_the_published_ratings_give_the_reference_values():
     assert report["krippendorff_alpha"] == pytest.approx(
         {"ordinal": 0.365592, "interval": 0.452943}, abs=1e-6
     )
-    assert report["landis_koch"] == {"crowd": "fair", "lab_vs_crowd": None, "pooled": None}
+    assert report["landis_koch"] == {
+        "crowd": "fair",
+        "lab_vs_crowd": None,
+        "pooled": None,
+        "lab": None,
+    }
     assert report["vector_reliability"] == pytest.approx(3 * 0.452943 / (1 + 2 * 0.452943))
     assert report["raters_needed"] == {"0.7": 3, "0.8": 5, "0.9": 11}
 
@@ -49,11 +54,26 @@ def test_with_equal_rater_counts_kappa_is_statsmodels():
     assert report["per_action"]["calling"]["fleiss_kappa"]["crowd"] == plain_kappa(*judges[..., 2])
 
 
+def test_the_labs_own_kappa_needs_no_crowd():
+    lab = from_clips([["40", "41"], ["03", "03"], ["2-", "10"]])
+    report = agreement_report(frame(), lab, "ab")
+    assert report["fleiss_kappa"]["lab"] == plain_kappa([4, 0, 0, 3, 2], [4, 1, 0, 3, 1])
+    assert report["fleiss_kappa"]["crowd"] is None
+
+
+def test_the_lab_and_the_crowd_are_compared_only_where_both_gave_a_score():
+    crowd, lab = from_clips([["40"], ["13"], ["-2"]]), from_clips([["4-"], ["23"], ["42"]])
+    wanted = plain_kappa([4, 1, 3, 2], [4, 2, 3, 2])
+    kappas = agreement_report(crowd, lab, "ab")["fleiss_kappa"]
+    assert (kappas["lab_vs_crowd"], kappas["pooled"]) == (wanted, wanted)
+    assert rater_kappas(crowd, lab, "ab")["kappa"].tolist() == [wanted]
+
+
 @quick
 @given(uneven_clips)
 def test_with_unequal_rater_counts_alpha_is_the_krippendorff_packages(clips):
-    items = [[int(scores[action]) for scores in clip] for clip in clips for action in (0, 1)]
-    counts = np.array([np.bincount(item, minlength=5) for item in items])
+    items = [[int(s[at]) for s in clip if s[at] != "-"] for clip in clips for at in (0, 1)]
+    counts = np.array([np.bincount(item, minlength=5) for item in items if len(item) > 1])
     assume(np.count_nonzero(counts.sum(axis=0)) > 1)
     report = agreement_report(from_clips([*clips, ["40"]]), None, "ab")
     for level, alpha in report["krippendorff_alpha"].items():
@@ -68,7 +88,7 @@ def test_with_unequal_rater_counts_alpha_is_the_krippendorff_packages(clips):
 @given(uneven_clips)
 def test_the_kappa_that_is_resampled_is_the_kappa_that_is_reported(clips):
     ratings = from_clips(clips)
-    counts = tallies.count_scores(ratings[["a", "b"]].values, ratings.filename.values, len(clips))
+    counts = tallies.comparable(tallies.counts_by_clip(ratings, "ab")[0])
     pairs = tallies.with_overall(tallies.pair_totals(counts, 0, np.random.default_rng(0)))
     np.testing.assert_allclose(kappa(pairs)[:, 0], fleiss_kappas(counts), atol=1e-12)
 
