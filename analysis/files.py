@@ -13,9 +13,13 @@ from analysis.errors import InputError
 PathOrFile = Path | str | BinaryIO
 MB = 1_000_000
 AUDIO_SUFFIXES = frozenset(
-    {".aac", ".ac3", ".aif", ".aifc", ".aiff", ".amr", ".ape", ".au", ".bwf", ".caf", ".flac"}
-    | {".m4a", ".mka", ".mp2", ".mp3", ".mp4", ".oga", ".ogg", ".opus", ".rf64", ".w64", ".wav"}
-    | {".wave", ".weba", ".webm", ".wma", ".wv"}
+    {".aac", ".ac3", ".aif", ".aifc", ".aiff", ".amb", ".amr", ".ape", ".au", ".awb", ".bwf"}
+    | {".caf", ".eac3", ".ec3", ".flac", ".m4a", ".m4b", ".m4r", ".mka", ".mp2", ".mp3", ".mpga"}
+    | {".nist", ".oga", ".ogg", ".opus", ".rf64", ".snd", ".sph", ".spx", ".w64", ".wav", ".wave"}
+    | {".weba", ".wma", ".wv"}
+    # Videos, whose first audio track is used:
+    | {".3g2", ".3ga", ".3gp", ".3gpp", ".asf", ".avi", ".m4v", ".mkv", ".mov", ".mp4", ".ogv"}
+    | {".webm", ".wmv"}
 )
 
 _SYSTEM_NAMES = {"__macosx", "thumbs.db", "desktop.ini", "$recycle.bin", "@eadir"}

@@ -10,6 +10,7 @@ import numpy as np
 import soxr
 
 from analysis.audio.decoding import Decoded, decode
+from analysis.audio.mixing import mono, regroup
 from analysis.audio.wav import FULL_SCALE, wav_from_blocks
 from analysis.errors import InputError
 from analysis.files import AUDIO_SUFFIXES, MB, PathOrFile, display_name, is_hidden, open_file
@@ -46,19 +47,9 @@ def read_audio(file: PathOrFile, *, rate: int) -> np.ndarray:
 
 def stream_audio(file: PathOrFile, *, rate: int, seconds: float) -> Iterator[np.ndarray]:
     """A recording of any length as mono float32 windows, of which the last may be shorter."""
-    size = max(1, round(rate * seconds))
-    held: list[np.ndarray] = []
-    count = 0
     with open_file(file) as opened, decode(opened) as recording:
-        for block in _convert(recording, rate, channels=1):
-            held.append(block[:, 0])
-            count += len(block)
-            if count >= size:
-                *windows, rest = np.split(np.concatenate(held), range(size, count + 1, size))
-                yield from windows
-                held, count = [rest], len(rest)
-    if count:
-        yield np.concatenate(held)
+        blocks = (block[:, 0] for block in _convert(recording, rate, channels=1))
+        yield from regroup(blocks, max(1, round(rate * seconds)))
 
 
 def browser_copy(file: PathOrFile) -> Playable:
@@ -103,10 +94,7 @@ def _open_clip(file: PathOrFile) -> Iterator[Decoded]:
 
 def _convert(sound: Decoded, rate: int, channels: int) -> Iterator[np.ndarray]:
     """Blocks at this rate, mixed to mono unless they already have this many channels."""
-    blocks = sound.blocks
-    if channels != sound.channels:
-        weights = np.full((sound.channels, 1), 1 / sound.channels, np.float32)
-        blocks = (block @ weights for block in blocks)
+    blocks = sound.blocks if channels == sound.channels else mono(sound.blocks, sound.rate)
     if rate == sound.rate:
         yield from blocks
         return

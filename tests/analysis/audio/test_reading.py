@@ -3,7 +3,6 @@ import struct
 import tracemalloc
 import wave
 
-import av
 import numpy as np
 import pytest
 import soundfile
@@ -14,52 +13,7 @@ from analysis.audio import browser_copy, find_audio, read_audio, reading, stream
 from analysis.audio.wav import wav_bytes
 from analysis.errors import InputError
 from support.needs import ESC50_AUDIO, real_data
-
-FORMATS = [
-    ("wav", "pcm_u8"),
-    ("wav", "pcm_s16le"),
-    ("wav", "pcm_s24le"),
-    ("wav", "pcm_s32le"),
-    ("wav", "pcm_f32le"),
-    ("wav", "pcm_f64le"),
-    ("wav", "pcm_mulaw"),
-    ("w64", "pcm_s16le"),
-    ("aiff", "pcm_s16be"),
-    ("caf", "alac"),
-    ("flac", "flac"),
-    ("mp3", "libmp3lame"),
-    ("ogg", "libopus"),
-    ("ipod", "aac"),
-    ("adts", "aac"),
-    ("webm", "libopus"),
-]
-
-
-def tone(seconds=2, rate=48_000, level=0.5):
-    return (level * np.sin(2 * np.pi * 440 * np.arange(seconds * rate) / rate)).astype("float32")
-
-
-def upload(content, name="clip.wav"):
-    file = io.BytesIO(content)
-    file.name = name
-    return file
-
-
-def encoded(kind, codec, seconds=2):
-    buffer = io.BytesIO()
-    with av.open(buffer, "w", format=kind) as container:
-        container.metadata["title"] = "dog barking"
-        stream = container.add_stream(codec, rate=48_000, layout="mono")
-        frame = av.AudioFrame.from_ndarray(tone(seconds)[None], format="flt", layout="mono")
-        frame.sample_rate, frame.pts = 48_000, 0
-        container.mux(stream.encode(frame) + stream.encode(None))
-    return buffer.getvalue()
-
-
-def saved(samples, rate=48_000, kind="WAV", subtype="FLOAT"):
-    buffer = io.BytesIO()
-    soundfile.write(buffer, samples, rate, format=kind, subtype=subtype)
-    return upload(buffer.getvalue())
+from tests.analysis.audio.files import FORMATS, encoded, saved, tone, upload
 
 
 @pytest.fixture(scope="module")
@@ -108,6 +62,11 @@ def test_a_missing_file_or_folder_is_the_users_to_fix(tmp_path):
         read_audio(tmp_path / "gone.wav", rate=8000)
     with pytest.raises(InputError, match="gone cannot be read"):
         find_audio(tmp_path / "gone")
+
+
+def test_an_unknown_codec_is_refused(files):
+    with pytest.raises(InputError, match="codec that actionvec cannot decode"):
+        browser_copy(upload(files["webm", "libopus"].replace(b"A_OPUS", b"A_NONE")))
 
 
 def test_a_playlist_cannot_open_another_file(tmp_path, monkeypatch):
@@ -200,6 +159,7 @@ def test_only_visible_audio_files_are_found(tmp_path):
     assert find_audio(tmp_path) == [tmp_path / name for name in wanted]
 
 
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
 @settings(derandomize=True, deadline=None, max_examples=100)
 @given(
     kind=st.sampled_from(FORMATS),
