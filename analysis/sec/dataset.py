@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
+import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from analysis.errors import InputError
 from analysis.files import open_file
@@ -45,13 +47,15 @@ class Dataset:
     def clips_among(self, filenames: Iterable[str]) -> pd.DataFrame:
         """These clips, sorted so that results do not depend on the order of import.
 
-        A missing source is read from an ESC-50 name. Failing that, identical audio is one source.
+        A missing source is read from an ESC-50 name, and sources that share any identical audio
+        become one. The added column `digest` is equal for clips with identical audio.
         """
         clips = self.clips[self.clips["filename"].isin(filenames)].sort_values("filename")
         names = clips["filename"].astype("string")
-        own = names.map(lambda name: self.audio[name].digest if name in self.audio else name)
+        digests = names.map(lambda name: self.audio[name].digest if name in self.audio else name)
         given = clips["source"].astype("string").replace("", pd.NA)
-        return clips.assign(source=given.fillna(names.str.extract(ESC50_NAME)[0]).fillna(own))
+        sources = given.fillna(names.str.extract(ESC50_NAME)[0]).fillna(digests)
+        return clips.assign(source=_merged(sources, digests), digest=digests)
 
     def recordings(self, filenames: Iterable[str]) -> dict[str, Recording]:
         filenames = list(filenames)
@@ -61,6 +65,15 @@ class Dataset:
                 f"as {missing[0]}. Import their audio first."
             )
         return {name: self.audio[name] for name in filenames}
+
+
+def _merged(sources: pd.Series, digests: pd.Series) -> pd.Series:
+    """One name for all the sources that are linked, however indirectly, by identical audio."""
+    count = len(sources)
+    ends = pd.factorize(sources)[0], count + pd.factorize(digests)[0]
+    links = sparse.coo_matrix((np.ones(count), ends), shape=(2 * count, 2 * count))
+    groups = sparse.csgraph.connected_components(links, directed=False)[1]
+    return sources.groupby(groups[ends[0]]).transform("first")
 
 
 def recording(path: Path) -> Recording:

@@ -48,6 +48,12 @@ def splits(folds: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         yield np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
 
 
+def copies_across_folds(digests: np.ndarray, folds: np.ndarray) -> list[np.ndarray]:
+    """The rows of each set of clips that have identical audio but lie in different folds."""
+    rows = np.flatnonzero(pd.Series(folds).groupby(digests).transform("nunique") > 1)
+    return [rows[each] for each in pd.Series(rows).groupby(digests[rows]).indices.values()]
+
+
 def inner_folds(folds: np.ndarray) -> np.ndarray:
     """Folds to validate on within training rows: their own, merged or split to a useful number."""
     distinct, codes = np.unique(folds, return_inverse=True)

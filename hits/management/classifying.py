@@ -18,11 +18,12 @@ def falls_back(choice: EncoderChoice) -> bool:
 
 def accuracy_table(summary: dict[str, Any]) -> str:
     paper = ["Paper"] if summary.get("paper") else []
-    rows = [["Features", "Classifier", "Accuracy", "SD over folds", *paper]]
+    fair = ["Without copies"] if "accuracy_without_copies" in summary["results"][0] else []
+    rows = [["Features", "Classifier", "Accuracy", *fair, "SD over folds", *paper]]
     for row in summary["results"]:
         theirs = [f"{row['paper']:.2%}" if row["paper"] else ""] if paper else []
-        ours = [f"{row['accuracy']:.2%}", f"{100 * row['std']:.2f}"]
-        rows.append([row["features"], row["classifier"], *ours, *theirs])
+        ours = [f"{row[key]:.2%}" for key in ("accuracy", "accuracy_without_copies") if key in row]
+        rows.append([row["features"], row["classifier"], *ours, f"{100 * row['std']:.2f}", *theirs])
     used = summary["settings"]
     scope = f"{used['clips']:,} clips, {used['classes']} classes, {used['folds']} folds"
-    return f"{columns(rows)}\n\n{scope}."
+    return "\n\n".join([columns(rows), f"{scope}.", *summary["warnings"]])

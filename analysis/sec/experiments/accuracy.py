@@ -3,6 +3,7 @@
 import hashlib
 import platform
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib.metadata import distributions
 from pathlib import Path
@@ -27,28 +28,51 @@ MAX_SEED = 2**32 - 1
 class Benchmark:
     task: Task
     predictions: dict[tuple[str, str], np.ndarray]  # by features and classifier
+    without_copies: "Benchmark | None" = None  # if identical audio lies in different folds
 
     def as_dict(self) -> dict[str, Any]:
+        copies = [[self.task.filenames[row] for row in rows] for rows in self.task.copies]
         return {
             "results": [
-                {"features": features, "classifier": classifier, **self._accuracy(predicted)}
-                for (features, classifier), predicted in self.predictions.items()
+                {"features": features, "classifier": classifier}
+                | self._accuracy((features, classifier))
+                for features, classifier in self.predictions
             ],
             "av_gains": self._gains(),
             "settings": self._settings(),
+            "identical_across_folds": copies,
+            "warnings": [self._warning(copies)] if copies else [],
         }
 
     def uses(self, *parts: str) -> bool:
         return any(set(parts) & set(features.split("+")) for features, _ in self.predictions)
 
-    def _accuracy(self, predicted: np.ndarray) -> dict[str, Any]:
-        right = predicted == self.task.labels
+    def accuracy(self, run: tuple[str, str]) -> float:
+        return float((self.predictions[run] == self.task.labels).mean())
+
+    def _accuracy(self, run: tuple[str, str]) -> dict[str, Any]:
+        right = self.predictions[run] == self.task.labels
         by_fold = [float(right[test].mean()) for _, test in splits(self.task.folds)]
+        fair = self.without_copies
         return {
-            "accuracy": float(right.mean()),
+            "accuracy": self.accuracy(run),
+            **({"accuracy_without_copies": fair.accuracy(run)} if fair else {}),
             "fold_accuracies": by_fold,
             "std": float(np.std(by_fold, ddof=1)),
         }
+
+    def _warning(self, copies: list[list[str]]) -> str:
+        fair = self.without_copies
+        return (
+            f"{sum(map(len, copies)):,} clips are byte-identical to a clip in a different fold, "
+            f"such as {' = '.join(copies[0][:3])}. A classifier is then tested on audio that it "
+            "was trained on, which inflates its accuracy. "
+        ) + (
+            f"The accuracy without copies counts each of these sounds once, and is on "
+            f"{len(fair.task.labels):,} clips."
+            if fair
+            else "Without the copies, too few clips are left to measure an accuracy."
+        )
 
     def _gains(self) -> list[dict[str, Any]]:
         """What action vectors add, wherever the same audio features were also run alone."""
@@ -134,6 +158,9 @@ def run(task: Task, plan: dict[str, Sequence[str]]) -> Benchmark:
     for features, classifiers in plan.items():
         found = cross_validate(task, inputs[features], classifiers, f"Classifying by {features}")
         predictions |= {(features, name): found[name] for name in classifiers}
+    if task.copies:
+        with suppress(InputError):  # too few clips are left, which the result's warning says
+            return Benchmark(task, predictions, run(task.without_copies(), plan))
     return Benchmark(task, predictions)
 
 

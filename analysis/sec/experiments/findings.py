@@ -1,7 +1,6 @@
 """The paper's further findings, asked of any study. All accuracies here are the linear SVM's."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -43,7 +42,7 @@ def _accuracy(task: Task, inputs: Sequence[Inputs], step: str) -> float:
 
 def _baseline(result: Benchmark, features: str) -> float:
     if (features, "svm") in result.predictions:
-        return float((result.predictions[features, "svm"] == result.task.labels).mean())
+        return result.accuracy((features, "svm"))
     return _accuracy(result.task, result.task.inputs(features), f"Classifying by {features}")
 
 
@@ -111,8 +110,7 @@ def _without_classes(result: Benchmark, sets: list[str]) -> dict[str, Any] | Non
     kept = ~np.isin(task.classes[task.labels], dropped)
     if not dropped or len(task.classes) - len(dropped) < 2 or len(set(task.folds[kept])) < 2:
         return None
-    clips = task.dataset.clips_among(task.filenames).assign(fold=task.folds)
-    rest = replace(task, dataset=replace(task.dataset, clips=clips[kept]))
+    rest = task.only(kept)
     results = [
         {
             "features": features,

@@ -1,7 +1,8 @@
 """A dataset as a classification task: labels, folds, and features on demand."""
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from analysis.sec.features.cache import embed_clips
 from analysis.sec.features.encoders import MEAN_LOGMEL, PRETRAINED, Encoder, find_encoders
 from analysis.sec.features.precomputed import read_embeddings
 from analysis.sec.features.scaling import Blocks, take
-from analysis.sec.folds import assign_folds, inner_folds, splits
+from analysis.sec.folds import assign_folds, copies_across_folds, inner_folds, splits
 from analysis.sec.prediction.regression import fit_vectors
 
 FEATURES = ("av", "pav", "ae", "logmel")
@@ -71,6 +72,23 @@ class Task:
                 f"The clips have {len(self.classes):,} categories; the limit is {MAX_CLASSES:,}."
             )
         self.folds = assign_folds(clips, self.seed)
+        self.copies = sorted(copies_across_folds(clips["digest"].to_numpy(), self.folds), key=min)
+
+    def only(self, kept: np.ndarray) -> "Task":
+        """The task on some of its clips, which stay in their folds."""
+        clips = self.dataset.clips_among(self.filenames).assign(fold=self.folds)
+        return replace(self, dataset=replace(self.dataset, clips=clips[kept]))
+
+    def without_copies(self) -> "Task":
+        """Each repeated sound in just one of its folds: the one with fewest clips of its class."""
+        kept = np.ones(len(self.labels), bool)
+        kept[np.concatenate(self.copies)] = False
+        sizes = Counter(zip(self.labels[kept], self.folds[kept], strict=True))
+        for rows in self.copies:
+            row = min(rows, key=lambda each: sizes[self.labels[each], self.folds[each]])
+            sizes[self.labels[row], self.folds[row]] += 1
+            kept[row] = True
+        return self.only(kept)
 
     @cached_property
     def av(self) -> np.ndarray:

@@ -72,8 +72,10 @@ def gather_examples(dataset: Dataset, **options: Unpack[TrainingOptions]) -> Exa
     recordings = dataset.recordings(clips["filename"])
     classes = dataset.categories()[clips["filename"]]
     labels = classes.where(classes.map(classes.value_counts()) >= SMALLEST_CLASS, "").to_numpy(str)
-    if clips["fold"].notna().all() and clips["fold"].nunique() > 1:
-        folds = clips["fold"].to_numpy(int)
+    # Identical audio joins one fold, or the model would be judged on clips that it has heard.
+    given = clips.groupby("digest")["fold"].transform("first")
+    if given.notna().all() and given.nunique() > 1:
+        folds = given.to_numpy(int)
     else:
         folds = stratified_folds(labels, clips["source"].to_numpy(str), seed)
     encoders = find_encoders(options.get("encoder") or available_encoder())

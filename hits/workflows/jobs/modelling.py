@@ -38,6 +38,7 @@ class Accuracies(TypedDict):
     results: Records
     av_gains: Records
     settings: dict[str, Any]
+    warnings: list[str]
 
 
 class Predicted(TypedDict):
@@ -103,7 +104,10 @@ def benchmark(actor: Actor, options: BenchmarkOptions, work: Workspace) -> Accur
     """Classify the clips by each feature set. The job's files hold the report."""
     found = experiments.benchmark(actor.study, options, work.results, work.progress)
     return Accuracies(
-        results=found["results"], av_gains=found["av_gains"], settings=found["settings"]
+        results=found["results"],
+        av_gains=found["av_gains"],
+        settings=found["settings"],
+        warnings=found["warnings"],
     )
 
 

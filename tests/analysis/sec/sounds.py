@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
@@ -54,3 +55,12 @@ def study(per_class=10, raters=3):
         raters,
         audio,
     )
+
+
+def copied_study():
+    """30 sounds of one kind, with arbitrary classes and ratings, each in fold 1 and in fold 2."""
+    dataset = study(per_class=20)
+    rows = np.arange(60)
+    names = dataset.clips["filename"]
+    audio = {names[row]: recorded(wav(sound("knock", row % 30)).getvalue()) for row in rows}
+    return replace(dataset, clips=dataset.clips.assign(fold=1 + rows // 30), audio=audio)

@@ -16,10 +16,18 @@ def clips(names, category="a", fold=None, source=""):
 
 def test_a_source_is_given_or_read_from_an_esc50_name_or_the_clips_own_audio():
     names = ["1-77-A-0.wav", "2/1-77-B-0.wav", "a.wav", "b.wav", "copy of b.wav", "d"]
-    audio = dict.fromkeys(names[3:], recorded(b"same"))
+    audio = dict.fromkeys(names[3:5], recorded(b"same"))
     dataset = Dataset(clips(names, source=[""] * 5 + ["s"]), [], pd.DataFrame(), audio=audio)
     same = audio["b.wav"].digest
     assert dataset.clips_among(names)["source"].tolist() == ["77", "77", "a.wav", same, same, "s"]
+
+
+def test_sources_that_share_identical_audio_are_one():
+    audio = {
+        name: recorded(content.encode()) for name, content in zip("abcde", "xxyyz", strict=True)
+    }
+    dataset = Dataset(clips(list(audio), source=list("pqqrs")), [], pd.DataFrame(), audio=audio)
+    assert dataset.clips_among(audio)["source"].tolist() == list("pppps")
 
 
 def test_given_folds_are_kept():

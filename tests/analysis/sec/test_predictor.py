@@ -14,7 +14,7 @@ from analysis.errors import InputError
 from analysis.sec.prediction import model_file
 from analysis.sec.predictor import load_predictor, train_predictor
 from support.needs import ROOT
-from tests.analysis.sec.sounds import ACTIONS, CLASSES, RATE, sound, study, wav
+from tests.analysis.sec.sounds import ACTIONS, CLASSES, RATE, copied_study, sound, study, wav
 
 
 @pytest.fixture(scope="module")
@@ -100,6 +100,10 @@ def test_one_rating_for_each_clip_is_enough_without_classes_or_a_used_action(cac
     assert quality["mean"]["r"] > 0.7
     assert quality["mean"]["people_vs_rater"] is quality["actions"][2]["r"] is None
     json.dumps(quality, allow_nan=False)
+
+
+def test_copies_in_other_folds_do_not_inflate_the_stated_quality(cache):
+    assert train_predictor(copied_study(), encoder="logmel", cache=cache).quality["mean"]["r"] < 0.3
 
 
 def test_too_few_rated_clips_are_refused():

@@ -14,7 +14,7 @@ from analysis.sec.dataset import load_folder
 from analysis.sec.experiments.accuracy import benchmark, paired_gain
 from analysis.sec.experiments.task import Task
 from support.needs import DATA, ROOT, real_data
-from tests.analysis.sec.sounds import study
+from tests.analysis.sec.sounds import copied_study, study
 
 
 def accuracies(result):
@@ -69,6 +69,32 @@ def test_shuffled_labels_give_chance(cache):
         cache=cache,
     )
     assert list(accuracies(result).values()) == pytest.approx([1 / 3] * 4, abs=0.13)
+
+
+def test_identical_audio_in_different_folds_is_named_and_measured_without(cache):
+    result = benchmark(copied_study(), features=["ae"], encoder="logmel", cache=cache)
+    summary = result.as_dict()
+    (row,), (warning,) = summary["results"], summary["warnings"]
+    assert row["accuracy"] > 0.9
+    assert row["accuracy_without_copies"] == pytest.approx(1 / 3, abs=0.2)
+    assert np.bincount(result.without_copies.task.folds).tolist() == [0, 15, 15]
+    assert summary["identical_across_folds"][0] == ["clip000.wav", "clip030.wav"]
+    assert warning.startswith("60 clips are byte-identical")
+
+
+@pytest.mark.parametrize("folds", [None, np.arange(60) % 2])
+def test_copies_within_one_fold_need_no_warning(folds):
+    dataset = with_clips(copied_study(), fold=folds, source=list(map(str, range(60))))
+    summary = benchmark(dataset, features=["av"]).as_dict()
+    assert summary["warnings"] == summary["identical_across_folds"] == []
+    assert "accuracy_without_copies" not in summary["results"][0]
+
+
+def test_a_study_of_nothing_but_copies_says_that_nothing_is_left():
+    dataset = copied_study()
+    same = replace(dataset, audio=dict.fromkeys(dataset.audio, dataset.audio["clip000.wav"]))
+    (warning,) = benchmark(same, features=["av"]).as_dict()["warnings"]
+    assert "too few clips are left" in warning
 
 
 def test_a_folds_own_labels_and_ratings_never_reach_its_predicted_vectors(cache):

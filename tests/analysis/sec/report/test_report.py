@@ -10,7 +10,7 @@ import pytest
 from analysis.errors import InputError
 from analysis.sec.experiments.accuracy import benchmark
 from analysis.sec.report import write_report
-from tests.analysis.sec.sounds import study
+from tests.analysis.sec.sounds import copied_study, study
 
 NAMES = {"bell": "<script>alert(1)</script>", "knock": "=1+$\\frac$", "wind": "風"}
 
@@ -59,6 +59,17 @@ def test_a_report_needs_no_ratings(tmp_path, cache):
     summary = write_report(benchmark(unrated, features=["logmel"], cache=cache), tmp_path)
     assert summary["findings"] == {}
     assert "Confusions" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_the_report_gives_the_accuracy_without_copies_beside_the_one_with(tmp_path, cache):
+    summary = write_report(benchmark(copied_study(), features=["logmel"], cache=cache), tmp_path)
+    fair = summary["results"][0]["accuracy_without_copies"]
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert "60 clips are byte-identical to a clip in a different fold" in page
+    assert f"{100 * fair:.2f} <small>without copies" in page
+    assert pd.read_csv(tmp_path / "results.csv")["accuracy_without_copies"][0] == pytest.approx(
+        fair
+    )
 
 
 def test_a_full_disk_leaves_the_earlier_report(folder, cache, file_size_limit):
