@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.protocol import ACTION_NAMES, RATERS_PER_CLIP
-from analysis.screening import screen_by_agreement, screen_by_rule
+from analysis.screening import screen_by_agreement, screen_by_repeats, screen_by_rule
 from analysis.simulation.scoring import CARELESS, HONEST, deal, restyle
 
 DATA = Path("../shared/data")
@@ -65,12 +65,12 @@ def simulate(
     return ratings[raters < come], kinds[:come]
 
 
-def exclusions(ratings: pd.DataFrame) -> pd.DataFrame:
-    """For each rater, whether the paper's rule excludes them, and whether both screens do."""
-    by_rule = screen_by_rule(ratings)["careless"]
-    return pd.DataFrame(
-        {"rule": by_rule, "both": by_rule | screen_by_agreement(ratings)["careless"]}
-    )
+def exclusions(ratings: pd.DataFrame, actions=ACTIONS, **options) -> pd.DataFrame:
+    """For each rater, whether the paper's rule excludes them, and whether any screen does."""
+    by_rule = screen_by_rule(ratings, actions)["careless"]
+    found = by_rule | screen_by_agreement(ratings, actions, **options)["careless"]
+    found |= screen_by_repeats(ratings, actions, unreliable=found.index[found])["careless"]
+    return pd.DataFrame({"rule": by_rule, "all": found})
 
 
 def screen_studies(

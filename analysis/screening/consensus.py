@@ -8,11 +8,10 @@ no theory or paper: they were tuned on the simulated studies in support/careless
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
+
+from analysis.screening.arrays import TINY, dot, of_others, rows_of_others, sums
 
 ROUNDS = 4
-# Keeps sums of weights above zero, so that no division needs a special case.
-TINY = 1e-6
 # The least that we divide by, so that peers without weight give a match near 0 and not noise.
 MIN_DIVISOR = 0.01
 # A rating can be compared once its peers' weights add up to more than half a reliable rater.
@@ -42,6 +41,8 @@ class Consensus(NamedTuple):
     peer_score: np.ndarray  # per rater: how well their peers agree with each other
     compared: np.ndarray  # per rating: whether a reliable peer rated the same clip
     signal: float  # a cautious estimate of typical agreement, in standard deviations of a rating
+    profiles: np.ndarray  # per rating: what sets it apart from the study's average
+    peer_profiles: np.ndarray  # per rating: the same for its peers, fading as their weight does
 
 
 def measure_consensus(
@@ -54,22 +55,21 @@ def measure_consensus(
     for _ in range(ROUNDS):
         weight = np.where(trusted, 1, variety * reliability) + TINY
         profiles = _profiles(shapes, weight)
-        peers = _of_others(weight, clips)
-        peer_sum = _sums(profiles, clips, weight)[clips]
-        peer_sum -= weight.astype(np.float32)[:, None] * profiles
-        match = _dot(profiles, peer_sum) / np.maximum(peers, MIN_DIVISOR)
+        peers = of_others(weight, clips)
+        peer_sum = rows_of_others(profiles, clips, weight)
+        match = dot(profiles, peer_sum) / np.maximum(peers, MIN_DIVISOR)
 
         evidence = np.interp(peers, PEERS, EVIDENCE)
         typical, spread, signal = _standard(match, evidence * weight, trusted)
         earned = evidence * match / typical
         # The clip at hand is left out, so that two raters cannot vouch for each other on it.
-        elsewhere = (_of_others(earned, raters) + RELIABLE) / (_of_others(evidence, raters) + 1)
+        elsewhere = (of_others(earned, raters) + RELIABLE) / (of_others(evidence, raters) + 1)
         reliability = np.interp(elsewhere, [UNRELIABLE, RELIABLE], [0, 1])
 
     # The mean match between pairs of peers: the square of their sum, less each one's own square.
-    pair_weight = peers**2 - _of_others(weight**2, clips)
-    own_products = _of_others(weight**2 * _dot(profiles, profiles), clips)
-    peer_match = (_dot(peer_sum, peer_sum) - own_products) / np.maximum(pair_weight, MIN_DIVISOR)
+    pair_weight = peers**2 - of_others(weight**2, clips)
+    own_products = of_others(weight**2 * dot(profiles, profiles), clips)
+    peer_match = (dot(peer_sum, peer_sum) - own_products) / np.maximum(pair_weight, MIN_DIVISOR)
     pairs = np.clip(pair_weight / 2, 0, 1)
     total = np.bincount(raters, evidence)
     return Consensus(
@@ -79,14 +79,16 @@ def measure_consensus(
         / (np.bincount(raters, pairs) + 1),
         compared=peers > MIN_PEERS,
         signal=signal,
+        profiles=profiles,
+        peer_profiles=peer_sum / np.maximum(peers, 1, dtype=np.float32)[:, None],
     )
 
 
 def _variety(shapes: np.ndarray, raters: np.ndarray) -> np.ndarray:
     """A weight that is 0 for raters who repeat one answer, since they would back each other up."""
     counts = np.bincount(raters)
-    sums = _sums(shapes, raters, np.ones(len(raters)))
-    scatter = np.bincount(raters, _dot(shapes, shapes)) - _dot(sums, sums) / counts
+    totals = sums(shapes, raters, np.ones(len(raters)))
+    scatter = np.bincount(raters, dot(shapes, shapes)) - dot(totals, totals) / counts
     return np.interp((scatter + VARIED) / counts, [MONOTONOUS, VARIED], [0, 1])[raters]
 
 
@@ -118,19 +120,6 @@ def _standard(
     return typical, spread, typical / spread - 2 / np.sqrt(weight.sum() / 2)
 
 
-def _of_others(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """For each rating, the sum over the other ratings of its group."""
-    return np.bincount(groups, values)[groups] - values
-
-
-def _sums(rows: np.ndarray, groups: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    return csr_array((weight.astype(rows.dtype), (groups, np.arange(len(rows))))) @ rows
-
-
-def _dot(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    return np.einsum("ij,ij->i", left, right)
-
-
 def _unit(rows: np.ndarray, softness: float) -> np.ndarray:
     """Rows scaled to about length 1. Those that are short beside `softness` stay short."""
-    return rows / np.sqrt(_dot(rows, rows) + softness)[:, None]
+    return rows / np.sqrt(dot(rows, rows) + softness)[:, None]

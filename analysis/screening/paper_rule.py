@@ -1,12 +1,15 @@
 """The paper's rejection rule. It avoids NumPy, since web workers apply it while a rater waits."""
 
 import math
+from collections.abc import Sequence
 from functools import cache
 
-from analysis.protocol import HIGH_SCORE, HIGH_SHARE, MAX_SCORE
+from analysis.protocol import ACTION_NAMES, HIGH_SCORE, HIGH_SHARE, MAX_SCORE
 
 # One or two high scores describe most sounds, so they are never a "vast majority".
 MIN_ACTIONS = 3
+# Apart from the two that the rule rejects, no published rating has more high scores than this.
+MOST_HONEST_HIGHS = 9
 HIGH_DIGITS = [str(score) for score in range(HIGH_SCORE, MAX_SCORE + 1)]
 
 
@@ -22,6 +25,15 @@ def high_score_limit(width: int, share: float = HIGH_SHARE) -> int:
         return width + 1
     # Rounded first, since 0.55 * 100 is a hair over 55 in floating point.
     return max(1, math.ceil(round(share * width, 9)))
+
+
+def rule_suits(actions: Sequence[str]) -> bool:
+    """Whether the list is so nearly the paper's that honest raters are known not to trip the rule.
+
+    Related actions, or scales such as "pleasant", can all be high at once.
+    """
+    own = len(actions) - len({action.lower() for action in actions}.intersection(ACTION_NAMES))
+    return high_score_limit(len(actions)) > own + MOST_HONEST_HIGHS
 
 
 def trips_rule(scores: str, share: float = HIGH_SHARE) -> bool:

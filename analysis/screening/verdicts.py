@@ -8,8 +8,11 @@ import pandas as pd
 
 from analysis.errors import InputError
 from analysis.protocol import ACTION_NAMES, AGREEMENT_THRESHOLD, HIGH_SHARE
+from analysis.screening.arrays import TINY, Ratings
 from analysis.screening.consensus import Consensus, measure_consensus
-from analysis.screening.paper_rule import high_scores, trips_rule
+from analysis.screening.consistency import find_consistent
+from analysis.screening.guessing import find_guessers
+from analysis.screening.paper_rule import high_scores, rule_suits, trips_rule
 from analysis.vectors import score_array
 
 # Like those in consensus.py, these numbers were tuned on simulated studies.
@@ -17,8 +20,22 @@ from analysis.vectors import score_array
 MIN_CLIPS = 4
 # Where a rater's peers score less than this among themselves, the threshold shrinks in proportion.
 CLEAR_PEER_SCORE = 0.8
-# A clip that has lost this many raters is no evidence against the next, so re-buying must end.
+# A clip that has lost this many raters, and no fewer than it has kept, is no evidence against the
+# next one. That is what makes re-buying end.
 MAX_EXCLUDED_PER_CLIP = 5
+# With at least this share of zeros, a list is taken to name things that are there or not.
+SPARSE_ZEROS = 0.25
+# Honest people disagree on subjective scales, and by accident on short lists. So low agreement is
+# enough to exclude only on a list that, like the paper's, is long and mostly zeros.
+DECISIVE_ZEROS, DECISIVE_ACTIONS = 0.6, 6
+# Added to the log of the odds that a rater guesses: for a missed attention check, which a guesser
+# has 24 times in 25 and an honest rater perhaps once in 20, and for being excluded already.
+MISSED_CHECK, STAYING = 3, 0.5
+
+DISAGREES = "Does not agree with"
+DIFFERS = "Agrees little with"
+CONSISTENT = "Answers consistently, but differently from"
+GUESSES = "Their scores are more like random choices than like other raters' answers."
 
 
 class Bar(NamedTuple):
@@ -36,12 +53,20 @@ TO_STAY_EXCLUDED = Bar(margin=0.07, shortfall=2, peer_score=0.15, signal=0.3)
 
 
 def screen_by_rule(
-    ratings: pd.DataFrame, actions: Sequence[str] = ACTION_NAMES, *, share: float = HIGH_SHARE
+    ratings: pd.DataFrame,
+    actions: Sequence[str] = ACTION_NAMES,
+    *,
+    share: float = HIGH_SHARE,
+    any_list: bool = False,
 ) -> pd.DataFrame:
-    """The paper's rule, indexed by rater: their most `high_scores` on a clip, and `careless`."""
+    """The paper's rule, indexed by rater: their most `high_scores` on a clip, and `careless`.
+
+    Nobody is careless on a list that the rule does not suit, unless `any_list` is set.
+    """
+    runs = any_list or rule_suits(actions)
     digits = [row.tobytes().decode() for row in score_array(ratings, actions) + ord("0")]
     found = pd.DataFrame(
-        [(high_scores(scores), trips_rule(scores, share)) for scores in digits],
+        [(high_scores(scores), runs and trips_rule(scores, share)) for scores in digits],
         columns=["high_scores", "careless"],
     )
     return found.groupby(pd.Index(ratings["rater"]), sort=False, observed=True).max()
@@ -54,45 +79,63 @@ def screen_by_agreement(
     threshold: float = AGREEMENT_THRESHOLD,
     excluded: Collection[Hashable] = (),
     trusted: Collection[Hashable] = (),
+    inattentive: Collection[Hashable] = (),
 ) -> pd.DataFrame:
     """Judge each rater by how well they agree with the others who rated the same clips.
 
     Indexed by rater. `score` is 1 for a typical rater and 0 for chance, or None while there is
-    nothing to compare with. `clips` counts the clips compared, `careless` is the verdict, and
-    `reason` states the evidence.
+    nothing to compare with. `clips` counts the clips compared, and `careless` is the verdict.
+    `differs` marks those who agree too little but may well be listening. `reason` states the
+    evidence.
 
     `excluded` are the raters that this screen excluded last time; keep their ratings in the frame
     so that it can change its mind. `trusted` raters are reliable peers and never careless.
+    The `inattentive` missed an attention check, so less is needed to show that they guess.
     """
     if not -1 <= threshold <= 1:
         raise InputError(f"The agreement threshold must be from -1 to 1, not {threshold}.")
-    # Nobody may be their own peer.
-    ratings = ratings.drop_duplicates(["rater", "filename"], keep="last")
-    raters, names = pd.factorize(ratings["rater"])
-    clips, _ = pd.factorize(ratings["filename"])
+    table = Ratings.of(ratings, actions)
+    scores, clips, raters, names = table
     verdicts = pd.DataFrame(
-        {"score": None, "clips": 0, "careless": False, "reason": ""},
-        index=pd.Index(names, name="rater"),
+        {"score": None, "clips": 0, "careless": False, "differs": False, "reason": ""}, index=names
     )
     if ratings.empty:
         return verdicts
 
     was_excluded, is_trusted = names.isin(excluded), names.isin(trusted)
-    consensus = measure_consensus(score_array(ratings, actions), clips, raters, is_trusted[raters])
+    consensus = measure_consensus(scores, clips, raters, is_trusted[raters])
     usable = consensus.compared & (consensus.signal >= TO_STAY_EXCLUDED.signal)
     compared = np.bincount(raters, usable).astype(int)
-    spent = np.bincount(clips, was_excluded[raters]) >= MAX_EXCLUDED_PER_CLIP
+    lost = np.bincount(clips, was_excluded[raters])
+    spent = lost >= np.maximum(MAX_EXCLUDED_PER_CLIP, np.bincount(clips) - lost)
     fresh = np.bincount(raters, usable & ~spent[clips])
-    careless = ~is_trusted & np.where(
+    low = ~is_trusted & np.where(
         was_excluded,
         _falls_short(consensus, compared, threshold, TO_STAY_EXCLUDED),
         _falls_short(consensus, fresh, threshold, TO_EXCLUDE),
+    )
+
+    guesses, decisive = np.zeros_like(low), True
+    if not rule_suits(actions):
+        varied = table.varied()
+        zeros = np.average((scores == 0).mean(axis=1), weights=varied[raters] + TINY)
+        doubt = MISSED_CHECK * names.isin(inattentive) + STAYING * was_excluded
+        judged = np.bincount(raters, was_excluded[raters] | ~spent[clips]) >= MIN_CLIPS
+        guesses = find_guessers(table, varied, sparse=zeros >= SPARSE_ZEROS, doubt=doubt)
+        guesses &= judged & varied & ~is_trusted & (threshold > 0)
+        decisive = zeros >= DECISIVE_ZEROS and len(actions) >= DECISIVE_ACTIONS
+    consistent = find_consistent(table, consensus, low | guesses)
+    careless = (guesses | (low & decisive)) & ~consistent
+    differs = (guesses | low) & ~careless
+    findings = np.select(
+        [consistent, guesses, careless, differs], [CONSISTENT, GUESSES, DISAGREES, DIFFERS], ""
     )
     return verdicts.assign(
         score=np.where(compared > 0, consensus.score, np.array(None)),
         clips=compared,
         careless=careless,
-        reason=list(map(_reason, consensus.score.tolist(), compared.tolist(), careless.tolist())),
+        differs=differs,
+        reason=list(map(_reason, consensus.score.tolist(), compared.tolist(), findings.tolist())),
     )
 
 
@@ -107,11 +150,12 @@ def _falls_short(consensus: Consensus, clips: np.ndarray, threshold: float, bar:
     )
 
 
-def _reason(score: float, clips: int, careless: bool) -> str:
+def _reason(score: float, clips: int, finding: str) -> str:
+    if finding == GUESSES:
+        return finding
     if clips < MIN_CLIPS:
         return f"Not judged: {clips} of the {MIN_CLIPS} clips needed have reliable peers."
-    verdict = "Does not agree" if careless else "Compared"
     return (
-        f"{verdict} with other raters of the same {clips} clips: agreement is {score:z.2f}, "
-        "where a typical rater has 1 and guessing gives 0."
+        f"{finding or 'Compared with'} other raters of the same {clips} clips: agreement is "
+        f"{score:z.2f}, where a typical rater has 1 and guessing gives 0."
     )

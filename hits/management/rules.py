@@ -21,7 +21,8 @@ def add_rule_flags(parser: CommandParser, names: Iterable[str] = RULES) -> None:
         field: Any = Study._meta.get_field(name)
         label, default = field.verbose_name.capitalize(), field.get_default()
         kind, text = (Path, FILES[name]) if name in FILES else (type(default), field.help_text)
-        add_flag(parser, Option(name, kind, default, text, label, flag=FLAGS.get(name, "")))
+        flag, choices = FLAGS.get(name, ""), dict(field.choices or ())
+        add_flag(parser, Option(name, kind, default, text, label, choices=choices, flag=flag))
 
 
 def chosen_rules(parsed: dict[str, Any]) -> dict[str, Any]:

@@ -18,10 +18,12 @@ class Rater(models.Model):
 
     class Rule(models.TextChoices):
         HIGH_SCORES = "high_scores", "Mostly 3s and 4s"
+        CONSTANT = "constant", "One answer to every clip"
         SPEED = "speed", "Faster than the audio"
         ATTENTION = "attention", "Attention checks"
         GOLD = "gold", "Gold clips"
         AGREEMENT = "agreement", "Agreement with peers"
+        HEADPHONES = "headphones", "Headphone check"
         RESEARCHER = "researcher", "Researcher's decision"
 
     study = models.ForeignKey("Study", models.CASCADE, related_name="raters", db_index=False)
@@ -29,7 +31,7 @@ class Rater(models.Model):
     external_id = models.CharField(max_length=200, help_text="Never exported.")
     simulated = models.BooleanField(default=False)
 
-    # A lab rater who trips a rule is flagged: they have a rule and a reason but are not excluded.
+    # A flagged rater has a rule and a reason, but is not excluded.
     excluded = models.BooleanField(default=False)
     rule = models.CharField(max_length=12, choices=Rule, blank=True)
     reason = models.TextField(blank=True)

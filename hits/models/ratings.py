@@ -1,6 +1,7 @@
 """Assignments and the ratings in them."""
 
 import secrets
+import time
 from typing import Self, TypedDict
 
 from django.db import models
@@ -12,6 +13,10 @@ from hits.models.raters import Rater
 
 def new_token() -> str:
     return secrets.token_hex(16)
+
+
+def ticks() -> float:
+    return time.monotonic()
 
 
 class AttentionCheck(TypedDict):
@@ -41,6 +46,9 @@ class Assignment(models.Model):
     started_at = models.DateTimeField(default=timezone.now)
     expires_at = models.DateTimeField()
     finished_at = models.DateTimeField(null=True, blank=True)
+    # The same two moments on the machine's monotonic clock, which nobody can set.
+    started_tick = models.FloatField(null=True, default=ticks)
+    finished_tick = models.FloatField(null=True, blank=True)
     reviewed = models.BooleanField(default=False)
     attention: "models.JSONField[list[AttentionCheck], list[AttentionCheck]]" = models.JSONField(
         default=list

@@ -8,7 +8,9 @@ from django.db import models, transaction
 from django.db.models import F, Q
 
 from analysis import protocol
+from analysis.screening.paper_rule import rule_suits
 from hits.db.locks import write_lock
+from hits.models.raters import Rater
 
 CONSENT = (
     "You will listen to short sounds and judge which actions could have made them. Some may be "
@@ -26,6 +28,32 @@ def default_actions() -> list[dict[str, str]]:
 
 def between(low: float, high: float) -> list[MinValueValidator | MaxValueValidator]:
     return [MinValueValidator(low), MaxValueValidator(high)]
+
+
+class Response(models.TextChoices):
+    """What happens to a rater whom a check finds."""
+
+    AUTO = "auto", "Automatic"
+    EXCLUDE = "exclude"
+    FLAG = "flag"
+    OFF = "off"
+
+    @classmethod
+    def resolve(cls, setting: str, extra_checks: bool) -> "Response":
+        if setting == cls.AUTO:
+            return cls.EXCLUDE if extra_checks else cls.OFF
+        return cls(setting)
+
+
+# Each check, and the study's field that holds the response to it.
+CHECKS = {rule: f"{rule}_check" for rule in Rater.Rule}
+del CHECKS[Rater.Rule.RESEARCHER]
+
+
+def check_field(label: str, help_text: str) -> "models.CharField[str, str]":
+    return models.CharField(
+        label, max_length=7, choices=Response, default=Response.AUTO.value, help_text=help_text
+    )
 
 
 class Study(models.Model):
@@ -78,20 +106,35 @@ class Study(models.Model):
     allow_rest_zero = models.BooleanField('offer "Rate the rest 0"', default=True)
 
     high_share = models.FloatField(
-        "share of high scores that excludes a rater",
+        "share of high scores",
         default=protocol.HIGH_SHARE,
         validators=between(0.05, 1),
-        help_text="Exclude whoever gives a 3 or 4 to this share of the actions for one clip.",
+        help_text="The paper's rule finds whoever gives a 3 or 4 to this share of the actions for "
+        "one clip.",
     )
     extra_checks = models.BooleanField(
         default=True,
-        help_text="Headphones, practice, gold clips, attention, timing and agreement with peers.",
+        help_text="Whether checks other than the paper's rule run, where they are automatic.",
     )
     agreement_threshold = models.FloatField(
         default=protocol.AGREEMENT_THRESHOLD,
         validators=between(-1, 1),
-        help_text="Exclude raters who agree with their peers less than this: 1 is typical, and 0 "
-        "is chance.",
+        help_text="The least agreement with peers that passes: 1 is typical, and 0 is chance.",
+    )
+    high_scores_check = check_field(
+        "mostly 3s and 4s", "If automatic, it runs only on lists close to the paper's 20 actions."
+    )
+    constant_check = check_field("one answer to every clip", "Unless the clips bear it out.")
+    speed_check = check_field("speed", "Finishing faster than the audio lasts.")
+    attention_check = check_field("attention checks", "Two in each assignment.")
+    gold_check = check_field(
+        "gold clips", "Hidden clips that the lab has rated. Off also drops the practice clip."
+    )
+    agreement_check = check_field(
+        "agreement with peers", "Whoever differs consistently is flagged, never excluded."
+    )
+    headphones_check = check_field(
+        "headphone check", "To exclude is to turn away before any rating. To flag is to let in."
     )
 
     simulated = models.BooleanField(
@@ -117,6 +160,18 @@ class Study(models.Model):
     @property
     def action_names(self) -> list[str]:
         return [action["name"] for action in self.actions]
+
+    def response_to(self, rule: Rater.Rule) -> Response:
+        """EXCLUDE, FLAG or OFF. An automatic check excludes only where it is known to be valid."""
+        setting = getattr(self, CHECKS[rule])
+        response = Response.resolve(setting, self.extra_checks or rule == Rater.Rule.HIGH_SCORES)
+        if setting != Response.AUTO or response == Response.OFF or rule_suits(self.action_names):
+            return response
+        milder = {Rater.Rule.HIGH_SCORES: Response.OFF, Rater.Rule.GOLD: Response.FLAG}
+        return milder.get(rule, response)
+
+    def runs(self, rule: Rater.Rule) -> bool:
+        return self.response_to(rule) != Response.OFF
 
     @contextmanager
     def locked(self) -> Iterator[None]:

@@ -12,7 +12,7 @@ from django.views.decorators.gzip import gzip_page
 from django.views.decorators.http import require_safe
 
 from analysis.protocol import MAX_SCORE
-from hits.models import Launch, Study
+from hits.models import Launch, Rater, Study
 from hits.web import policy
 from hits.workflows.collecting import checks
 from hits.workflows.recruiting import tickets
@@ -77,7 +77,7 @@ def rate(request: HttpRequest, code: str) -> HttpResponse:
 
 def preview(request: HttpRequest, study: Study, audio_urls: Sequence[str]) -> HttpResponse:
     """The page as a rater would see it with these clips. It calls no API and stores nothing."""
-    attention = checks.plan_attention(len(audio_urls)) if study.extra_checks else []
+    attention = checks.plan_attention(len(audio_urls)) if study.runs(Rater.Rule.ATTENTION) else []
     return _page(request, study, {"stand_in": {"audio": list(audio_urls), "attention": attention}})
 
 

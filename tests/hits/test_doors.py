@@ -10,6 +10,7 @@ from django.core.management import CommandError
 from django.db import models, transaction
 
 from hits.models import AuditEntry, Bonus, Offer, Payment
+from hits.models.studies import CHECKS
 from hits.workflows.recruiting import launches
 from hits.workflows.screening import review
 from hits.workflows.studies import teams
@@ -21,6 +22,7 @@ from tests.hits.scene import REASON
 # Rows that belong to a door itself, and columns that are random or say who acted.
 NOT_COMPARED = {"ApiToken", "Job"}
 VARYING = {"code", "digest", "inviter", "key", "shuffle", "url", "user"}
+VARYING |= {"started_tick", "finished_tick"}
 
 
 class Row(NamedTuple):
@@ -48,6 +50,7 @@ def bonus_failed(study):
 RULES = {"title": "Listen", "consent": "Yes?", "prompt": "-", "actions": "-", "extra_ratings": 0}
 RULES |= {"raters_per_clip": 4, "clips_per_assignment": 10, "lease_minutes": 30, "high_share": 0.75}
 RULES |= {"unfinished_per_address": 50, "agreement_threshold": 0.45, "allow_rest_zero": "on"}
+RULES |= dict.fromkeys(CHECKS.values(), "auto")
 TERMS = "platform=prolific&currency=USD&minutes=5"
 ACTIONS = {
     "create": Row(

@@ -45,7 +45,10 @@ def rater(request: Request, actor: Actor, pk: int) -> HttpResponse:
 def decide(request: Request, actor: Actor, pk: int) -> HttpResponse:
     found, exclude = actor.study.raters.get(pk=pk), "reinstate" not in request.POST
     reason = chosen(review.Exclusion, request.POST).reason if exclude else ""
+    was_excluded = found.excluded
     review.decide(actor, found, exclude=exclude, reason=reason)
+    if not (exclude or was_excluded):
+        return back(request, f"The flag of {found} has been cleared.")
     return back(request, f"The ratings of {found} {'no longer' if exclude else 'now'} count.")
 
 

@@ -28,6 +28,7 @@ from hits.web.console.base import (
 from hits.web.console.option_forms import form_for
 from hits.workflows.jobs import orders
 from hits.workflows.results import progress
+from hits.workflows.screening import policy
 from hits.workflows.studies import accounts, setup, teams
 from hits.workflows.studies.access import Actor, studies_of
 from hits.workflows.studies.importing import ClipFiles, RatingsFile
@@ -70,7 +71,9 @@ def rules(request: Request, actor: Actor) -> HttpResponse:
     groups = [
         (heading, [form[name] for name in names]) for heading, names in setup.RULE_GROUPS.items()
     ]
-    return show(request, actor, "rules", form=form, groups=groups)
+    return show(
+        request, actor, "rules", form=form, groups=groups, checks=policy.in_force(actor.study)
+    )
 
 
 @study_view(Role.VIEWER, *READ)

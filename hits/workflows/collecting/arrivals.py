@@ -71,8 +71,9 @@ def deal(assignment: Assignment, address: str) -> None:
         raise RefusedError(Cause.RATED_ALL if heard_all else Cause.NOTHING_LEFT)
 
     dealt = [(clip, Rating.Kind.REGULAR) for clip in clips]
-    if checks.apply_to(study, rater):
+    if checks.apply_to(study, rater, Rater.Rule.GOLD):
         dealt += checks.lab_clips(study, rater, besides=clips)
+    if checks.apply_to(study, rater, Rater.Rule.ATTENTION):
         assignment.attention = checks.plan_attention(len(clips))
     random.shuffle(dealt)
 

@@ -10,6 +10,7 @@ from analysis.errors import InputError
 from analysis.protocol import MAX_SCORE
 from hits.models import Assignment, Rater, Rating, Study
 from hits.models.ratings import AttentionCheck
+from hits.models.studies import Response
 from hits.workflows.collecting import dealing, leases
 from hits.workflows.collecting.refusals import Cause, RefusedError
 
@@ -22,8 +23,8 @@ HEADPHONE_ATTEMPTS = 2
 ATTENTION_CHECKS = 2
 
 
-def apply_to(study: Study, rater: Rater) -> bool:
-    return study.extra_checks and not rater.is_lab
+def apply_to(study: Study, rater: Rater, rule: Rater.Rule) -> bool:
+    return study.runs(rule) and not rater.is_lab
 
 
 def headphone_attempt(assignment: Assignment) -> int | None:
@@ -31,15 +32,23 @@ def headphone_attempt(assignment: Assignment) -> int | None:
     rater = assignment.rater
     if rater.headphones_passed or failed_headphones(rater):
         return None
-    return len(rater.headphone_scores) + 1 if apply_to(assignment.launch.study, rater) else None
+    due = apply_to(assignment.launch.study, rater, Rater.Rule.HEADPHONES)
+    return len(rater.headphone_scores) + 1 if due else None
 
 
 def failed_headphones(rater: Rater) -> bool:
     return not rater.headphones_passed and len(rater.headphone_scores) >= HEADPHONE_ATTEMPTS
 
 
+def turned_away(rater: Rater) -> bool:
+    return (
+        failed_headphones(rater)
+        and rater.study.response_to(Rater.Rule.HEADPHONES) == Response.EXCLUDE
+    )
+
+
 def refuse_if_failed(rater: Rater) -> None:
-    if failed_headphones(rater):
+    if turned_away(rater):
         raise RefusedError(Cause.HEADPHONES_FAILED)
 
 
@@ -69,7 +78,7 @@ def answer_headphones(assignment: Assignment, attempt: int, answers: Sequence[in
         rater.headphone_scores.append(right)
         rater.headphones_passed = right == HEADPHONE_TRIALS
         rater.save(update_fields=["headphone_scores", "headphones_passed"])
-        if failed_headphones(rater):
+        if turned_away(rater):
             under_way = rater.assignments.filter(status__in=Assignment.UNDER_WAY)
             leases.move(study, under_way, Assignment.Status.VOID)
 

@@ -12,6 +12,8 @@ from analysis.protocol import MAX_SCORE
 from hits.db.locks import write_lock
 from hits.db.prepared import Parameter, Select, Update
 from hits.models import Assignment, Rating
+from hits.models.ratings import ticks
+from hits.models.studies import Response
 from hits.workflows.collecting import checks, leases
 from hits.workflows.collecting.refusals import Cause, RefusedError
 
@@ -41,7 +43,8 @@ def save_rating(token: str, position: int, scores: Mapping[str, object], listene
     digits = encode(scores, [action["name"] for action in dealt.actions])
     if listened_ms < dealt.duration_ms * checks.HEARD_SHARE:
         raise InputError("Please listen to the whole sound before rating it.")
-    if dealt.extra_checks and not dealt.headphones_passed:
+    headphones = Response.resolve(dealt.headphones_check, dealt.extra_checks)
+    if headphones != Response.OFF and not dealt.headphones_passed:
         checks.require_headphones(find_assignment(token))
     with write_lock():
         stored = _store()(rating=dealt.id, scores=digits, listened_ms=listened_ms)
@@ -64,7 +67,7 @@ def finish(assignment: Assignment) -> None:
         if not all(scored) or checks.unanswered(assignment):
             raise RefusedError(Cause.INCOMPLETE)
         this = Assignment.objects.filter(pk=assignment.pk, status__in=Assignment.UNDER_WAY)
-        leases.move(study, this, status, finished_at=timezone.now())
+        leases.move(study, this, status, finished_at=timezone.now(), finished_tick=ticks())
     assignment.status = status
 
 
@@ -106,6 +109,7 @@ def _dealt() -> Select:
         headphones_passed="rater__headphones_passed",
         actions="rater__study__actions",
         extra_checks="rater__study__extra_checks",
+        headphones_check="rater__study__headphones_check",
         lease_minutes="rater__study__lease_minutes",
     )
 

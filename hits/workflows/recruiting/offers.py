@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from django.db.models import Avg
 
 from analysis.errors import InputError
-from hits.models import Launch, Offer, Study
+from hits.models import Launch, Offer, Rater, Study
 from hits.platforms import PLATFORMS
 from hits.platforms.interface import Platform, Stage
 from hits.workflows import site
@@ -131,8 +131,10 @@ def estimate_minutes(study: Study) -> int:
     audio_ms = study.clips.exclude(digest="").aggregate(mean=Avg("duration_ms", default=0))["mean"]
     per_clip = PLAYS * audio_ms / 1000 + PER_ACTION * len(study.actions)
     seconds = INTRODUCTION + study.clips_per_assignment * per_clip
-    if study.extra_checks:
-        seconds += CHECKS + LAB_CLIPS * per_clip
+    if study.runs(Rater.Rule.HEADPHONES) or study.runs(Rater.Rule.ATTENTION):
+        seconds += CHECKS
+    if study.runs(Rater.Rule.GOLD):
+        seconds += LAB_CLIPS * per_clip
     return math.ceil(seconds / 60)
 
 

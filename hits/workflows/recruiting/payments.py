@@ -6,12 +6,12 @@ from datetime import datetime, timedelta
 from django.db.models import Q
 
 from analysis.errors import InputError
-from analysis.screening.paper_rule import trips_rule
 from hits.models import Assignment, Offer, Payment
 from hits.platforms.interface import Status
 from hits.workflows.options import Options, option
 from hits.workflows.recruiting import bonuses, money, tickets
 from hits.workflows.recruiting.session import PlatformSession
+from hits.workflows.screening.rules import breaks_paper_rule
 from hits.workflows.studies.access import Actor
 
 State = Payment.State
@@ -130,11 +130,10 @@ def _verdict(session: PlatformSession, payment: Payment) -> tuple[State, str]:
         return _verdict_without_work(session.offer, payment)
     if assignment.status != Assignment.Status.FINISHED or not assignment.reviewed:
         return State.WAITING, ""
-    if assignment.rater.excluded:
-        share, scores = session.offer.launch.study.high_share, assignment.ratings.exclude(scores="")
-        if any(trips_rule(given, share) for given in scores.values_list("scores", flat=True)):
-            rejects = session.platform.allows_rejection_by_rule
-            return (State.REJECTING, REJECTION) if rejects else (State.HELD, TRIPPED)
+    study, work = session.offer.launch.study, assignment.ratings.exclude(scores="")
+    if assignment.rater.excluded and breaks_paper_rule(study, work):
+        rejects = session.platform.allows_rejection_by_rule
+        return (State.REJECTING, REJECTION) if rejects else (State.HELD, TRIPPED)
     return State.APPROVING, ""
 
 

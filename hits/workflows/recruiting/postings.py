@@ -6,7 +6,8 @@ from datetime import timedelta
 from django.db.models import Max, Sum
 from django.utils import timezone
 
-from hits.models import Assignment, Launch, Offer, Posting, Study
+from hits.models import Assignment, Launch, Offer, Posting, Rater, Study
+from hits.models.studies import Response
 from hits.platforms.interface import Listing, PostingSnapshot, Stage
 from hits.workflows.recruiting import money
 from hits.workflows.recruiting.session import PlatformSession
@@ -94,7 +95,7 @@ def listing(offer: Offer) -> Listing:
         "have made each. You need headphones and fluent English, must be 18 to 60 years old and "
         "have no hearing impairment. We keep your answers, your times and your ID, for research."
     )
-    if study.extra_checks:
+    if study.response_to(Rater.Rule.HEADPHONES) == Response.EXCLUDE:
         description += " A short headphone check comes first; if it fails, please return the task."
     return Listing(
         title=study.title,

@@ -5,10 +5,11 @@ from typing import Any
 from django.db.models import Count
 
 from analysis.protocol import MAX_SCORE
-from analysis.screening.paper_rule import high_score_limit
 from hits.models import Rater, Study
+from hits.models.studies import Response
 from hits.workflows.collecting import checks
 from hits.workflows.results import agreement, progress
+from hits.workflows.screening import policy
 
 SOURCE = (
     "Elizalde, B., Revutchi, R., Das, S., Raj, B., Lane, I., and Heller, L. M. (2021). "
@@ -23,6 +24,7 @@ ROUTES = {
 }
 GROUNDS = {
     Rater.Rule.HIGH_SCORES: "giving high scores to most actions",
+    Rater.Rule.CONSTANT: "giving every clip the same answer",
     Rater.Rule.SPEED: "finishing faster than the audio lasts",
     Rater.Rule.ATTENTION: "failing the attention checks",
     Rater.Rule.GOLD: "missing clips with an obvious answer",
@@ -74,12 +76,13 @@ def _raters(study: Study, routes: dict[Any, int], online: bool) -> str:
             "18 to 60, wearing headphones and without a hearing impairment. They rated up to "
             f"{study.clips_per_assignment} clips at a time, in random order."
         )
-        if study.extra_checks:
+        if study.response_to(Rater.Rule.HEADPHONES) == Response.EXCLUDE:
             text += (
                 f" They first had to pass all {checks.HEADPHONE_TRIALS} trials of a Huggins pitch "
-                f"headphone check, in at most {checks.HEADPHONE_ATTEMPTS} attempts, and met "
-                f"{checks.ATTENTION_CHECKS} attention checks in each set of clips."
+                f"headphone check, in at most {checks.HEADPHONE_ATTEMPTS} attempts."
             )
+        if study.runs(Rater.Rule.ATTENTION):
+            text += f" They met {checks.ATTENTION_CHECKS} attention checks in each set of clips."
     if Rater.Route.IMPORTED in routes:
         text += " In an imported file that named no raters, each row counts as a rater."
     return text
@@ -87,21 +90,13 @@ def _raters(study: Study, routes: dict[Any, int], online: bool) -> str:
 
 def _rules(study: Study, online: bool) -> list[str]:
     """Only those that could apply: imported ratings come with no times and no checks."""
-    actions = len(study.actions)
-    limit = high_score_limit(actions, study.high_share)
-    checked = study.extra_checks and online
-    applies = {
-        f"gave a 3 or 4 to at least {limit} of the {actions} actions for any one clip": (
-            limit <= actions
-        ),
-        "finished faster than the audio lasts": checked,
-        "failed all attention checks in a set": checked,
-        "missed clips on which the lab's answer was obvious": (
-            checked and study.clips.filter(gold_key__gt="").exists()
-        ),
-        "agreed with other raters of the same clips far less than was typical": study.extra_checks,
-    }
-    return [rule for rule, applied in applies.items() if applied]
+    return [
+        check.finds
+        for check in policy.in_force(study)
+        if check.response == Response.EXCLUDE
+        and check.rule != Rater.Rule.HEADPHONES
+        and (online or not check.on_the_page)
+    ]
 
 
 def _exclusions(study: Study, online: bool) -> str:

@@ -14,9 +14,10 @@ from django.utils import timezone
 
 from analysis.errors import InputError
 from hits.models import Assignment, AuditEntry, Clip, Rater, Rating, Role, Study
+from hits.models.studies import Response
 from hits.workflows.options import Options, option
 from hits.workflows.screening import rules
-from hits.workflows.screening.rules import Fault, Faults
+from hits.workflows.screening.rules import Fault, Faults, Rule
 from hits.workflows.studies import frames, slots
 from hits.workflows.studies.access import Actor
 
@@ -27,7 +28,7 @@ PART = 200
 GOLD_CLIPS = 200
 # Whole-study work rests this many times as long as it ran, whatever the study's size.
 REST = 30
-CLEAR = Fault("", "")
+CLEAR = Fault("", "", excludes=False)
 
 
 class Exclusion(Options):
@@ -43,11 +44,14 @@ def review_assignments(study: Study, assignments: QuerySet[Assignment]) -> int:
     excluded = 0
     for ids in _parts(list(unreviewed(assignments).values_list("pk", flat=True))):
         due = Assignment.objects.filter(pk__in=ids)
-        found = rules.conduct(study, due)
-        found |= rules.high_scoring(study, Rating.objects.filter(assignment__in=ids))
+        found = rules.gravest(
+            rules.high_scoring(study, Rating.objects.filter(assignment__in=ids)),
+            rules.too_fast(study, due),
+            rules.inattentive(study, due),
+        )
         with study.locked():
             if found:
-                raters = Rater.objects.filter(pk__in=found).exclude(rule=Rater.Rule.HIGH_SCORES)
+                raters = Rater.objects.filter(pk__in=found, excluded=False)
                 excluded += _record(study, raters, found)
             due.update(reviewed=True)
     return excluded
@@ -63,8 +67,8 @@ def review_study(study: Study) -> None:
     _choose_gold(study)
 
     # Read before the ratings are, so that an exclusion made meanwhile is not taken for a stale one.
-    standing = study.raters.exclude(rule="").values_list("pk", "rule", "reason")
-    before = {rater: Fault(rule, reason) for rater, rule, reason in standing}
+    standing = study.raters.exclude(rule="").values_list("pk", "rule", "reason", "excluded")
+    before = {row[0]: Fault(*row[1:]) for row in standing}
     found = find_faults(study)
     changed = [rater for rater in {*before, *found} if before.get(rater) != found.get(rater)]
     for ids in _parts(sorted(changed)):
@@ -82,20 +86,42 @@ def review_study(study: Study) -> None:
 def find_faults(study: Study) -> Faults:
     """What the study's rules say of each rater now. Of several faults, the plainest is given."""
     ratings = frames.counted(study, unscreened=True)
-    found = rules.high_scoring(study, ratings)
-    if not study.extra_checks:
-        return found
     finished = Assignment.objects.filter(launch__study=study, status=Assignment.Status.FINISHED)
-    found = rules.missed_gold(study) | rules.conduct(study, finished) | found
+    found = rules.gravest(
+        rules.high_scoring(study, ratings),
+        rules.too_fast(study, finished),
+        rules.inattentive(study, finished),
+        rules.missed_gold(study),
+        rules.without_headphones(study),
+    )
+    if not (study.runs(Rule.CONSTANT) or study.runs(Rule.AGREEMENT)):
+        return found
 
     def ids(**conditions: object) -> set[int]:
         return set(study.raters.filter(**conditions).values_list("pk", flat=True))
 
     trusted = ids(route=Rater.Route.LAB) | ids(decided=True, excluded=False)
-    discarded = (found.keys() - trusted) | ids(decided=True, excluded=True)
+    discarded = {rater for rater, fault in found.items() if fault.excludes} - trusted
     peers = frames.ratings_frame(study, ratings.regular().filter(rejected=False))
-    peers = peers[~peers.rater.isin(discarded)]
-    return rules.disagreeing(study, peers, ids(rule=Rater.Rule.AGREEMENT), trusted) | found
+    peers = peers[~peers.rater.isin(discarded | ids(decided=True, excluded=True))]
+    # A missed check is further evidence of guessing, unless that check is only to flag.
+    counts = study.response_to(Rule.ATTENTION) == Response.EXCLUDE
+    missed = dict(rules.missed_attention(study, finished)) if counts else {}
+    disagreeing = rules.disagreeing(
+        study,
+        peers,
+        excluded=ids(rule=Rule.AGREEMENT, excluded=True),
+        trusted=trusted,
+        inattentive=missed.keys(),
+    )
+    constant = rules.constant(
+        study,
+        peers,
+        excluded=ids(rule=Rule.CONSTANT),
+        trusted=trusted,
+        unreliable={rater for rater, fault in disagreeing.items() if fault.excludes},
+    )
+    return rules.gravest(found, constant, disagreeing)
 
 
 def dry_run(study: Study) -> list[Rater]:
@@ -109,16 +135,17 @@ def dry_run(study: Study) -> list[Rater]:
 
 
 def decide(actor: Actor, rater: Rater, *, exclude: bool, reason: str = "") -> None:
-    """Exclude or reinstate a rater. No later review overrides this."""
+    """Exclude a rater, or reinstate them and clear any flag. No later review overrides this."""
     actor.require(Role.EDITOR)
     if exclude and not reason.strip():
         raise InputError("An exclusion needs a reason.")
     study = rater.study
     with study.locked():
+        cleared = not exclude and not rater.excluded and rater.rule
         rater.excluded, rater.decided = exclude, True
-        rater.rule, rater.reason = Fault(Rater.Rule.RESEARCHER, reason) if exclude else CLEAR
+        rater.rule, rater.reason = (Rule.RESEARCHER, reason) if exclude else ("", "")
         rater.save(update_fields=["excluded", "decided", "rule", "reason"])
-        actor.log(_verb(rater), reason, rater)
+        actor.log("cleared the flag of" if cleared else _verb(rater), reason, rater)
         slots.recount_rated(rater.ratings.all())
         study.revise()
 
@@ -148,15 +175,15 @@ def _record(study: Study, raters: QuerySet[Rater], found: Faults) -> int:
 
 
 def _judge(rater: Rater, found: Faults) -> None:
-    rater.rule, rater.reason = found.get(rater.pk, CLEAR)
-    rater.excluded = rater.pk in found and not rater.is_lab
+    rater.rule, rater.reason, excludes = found.get(rater.pk, CLEAR)
+    rater.excluded = excludes and not rater.is_lab
 
 
 def _choose_gold(study: Study) -> None:
     """Key the lab's clips that have an obvious answer, keeping to those already in use."""
     keys: dict[Any, str] = {}
     lab = frames.counted(study).filter(rater__rule="").lab().exclude(clip__digest="")
-    if study.extra_checks and lab.exists():
+    if study.runs(Rule.GOLD) and lab.exists():
         from analysis.screening.gold import gold_keys
 
         keys = gold_keys(frames.ratings_frame(study, lab), study.action_names)

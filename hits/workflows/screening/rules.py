@@ -1,30 +1,55 @@
 """Applying each screening rule to a study's rows. Nothing here writes."""
 
 from collections import defaultdict
-from collections.abc import Collection
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Collection, Iterator, Mapping
+from datetime import datetime
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from django.db.models import QuerySet, Sum
 
 from analysis.screening.paper_rule import high_scores, trips_rule
 from hits.models import Assignment, Clip, Rater, Rating, Study
-from hits.workflows.collecting.checks import HEARD_SHARE
+from hits.models.ratings import AttentionCheck
+from hits.models.studies import Response
+from hits.workflows.collecting import checks
 
 if TYPE_CHECKING:
     import pandas as pd
+
+Rule = Rater.Rule
+# Two clocks that are read one after the other differ by less than this, unless one was set.
+CLOCK_SECONDS = 1
 
 
 class Fault(NamedTuple):
     rule: str
     reason: str
+    excludes: bool  # otherwise the rater is only flagged
 
 
 Faults = dict[int, Fault]
 """By rater ID."""
 
 
+def gravest(*found: Faults) -> Faults:
+    """Each rater's first fault that excludes or, failing that, their first."""
+    faults: Faults = {}
+    for some in found:
+        for rater, fault in some.items():
+            if rater not in faults or fault.excludes > faults[rater].excludes:
+                faults[rater] = fault
+    return faults
+
+
+def breaks_paper_rule(study: Study, ratings: QuerySet[Rating]) -> bool:
+    """Whether this work is grounds for exclusion by the rule on high scores."""
+    return any(fault.excludes for fault in high_scoring(study, ratings).values())
+
+
 def high_scoring(study: Study, ratings: QuerySet[Rating]) -> Faults:
     """The paper's rule."""
+    if not study.runs(Rule.HIGH_SCORES):
+        return {}
     rows = ratings.values_list("rater", "clip", "scores").iterator(10_000)
     tripped = {
         rater: (clip, scores)
@@ -32,32 +57,56 @@ def high_scoring(study: Study, ratings: QuerySet[Rating]) -> Faults:
         if trips_rule(scores, study.high_share)
     }
     clips = Clip.objects.in_bulk([clip for clip, _ in tripped.values()])
-    return {
-        rater: Fault(
-            Rater.Rule.HIGH_SCORES,
-            f"Gave a 3 or 4 to {high_scores(scores)} of {len(scores)} actions for {clips[clip]}.",
-        )
+    reasons = {
+        rater: f"Gave a 3 or 4 to {high_scores(scores)} of {len(scores)} actions for {clips[clip]}."
         for rater, (clip, scores) in tripped.items()
     }
+    return _faults(study, Rule.HIGH_SCORES, reasons)
 
 
-def conduct(study: Study, assignments: QuerySet[Assignment]) -> Faults:
-    """Finishing faster than the audio lasts, by our own clock, or failing every attention check."""
-    if not study.extra_checks:
+def too_fast(study: Study, assignments: QuerySet[Assignment]) -> Faults:
+    """Finishing faster than the audio lasts, by our own clocks."""
+    if not study.runs(Rule.SPEED):
         return {}
     rows = assignments.annotate(audio_ms=Sum("ratings__clip__duration_ms", default=0)).values_list(
-        "rater", "started_at", "finished_at", "audio_ms", "attention"
+        "rater", "audio_ms", "started_at", "finished_at", "started_tick", "finished_tick"
     )
-    faults = {}
-    for rater, started, finished, audio_ms, attention in rows:
-        taken, audio = (finished - started).total_seconds() if finished else 0, audio_ms / 1000
-        if taken < audio * HEARD_SHARE:
-            reason = f"Finished in {taken:.1f} s an assignment with {audio:.1f} s of audio."
-            faults[rater] = Fault(Rater.Rule.SPEED, reason)
-        elif attention and all(check["answer"] != check["wanted"] for check in attention):
-            misses = " and ".join(f"{c['answer']} when told {c['wanted']}" for c in attention)
-            faults[rater] = Fault(Rater.Rule.ATTENTION, f"Failed both checks: chose {misses}.")
-    return faults
+    reasons = {}
+    for rater, audio_ms, started, finished, first_tick, last_tick in rows:
+        taken, audio = _seconds_taken(started, finished, first_tick, last_tick), audio_ms / 1000
+        if taken is not None and taken < audio * checks.HEARD_SHARE:
+            reasons[rater] = f"Finished in {taken:.1f} s an assignment with {audio:.1f} s of audio."
+    return _faults(study, Rule.SPEED, reasons)
+
+
+def inattentive(study: Study, assignments: QuerySet[Assignment]) -> Faults:
+    """Failing every attention check of an assignment."""
+    reasons = {}
+    for rater, missed in missed_attention(study, assignments):
+        if len(missed) == checks.ATTENTION_CHECKS:
+            misses = " and ".join(f"{c['answer']} when told {c['wanted']}" for c in missed)
+            reasons[rater] = f"Failed both checks: chose {misses}."
+    return _faults(study, Rule.ATTENTION, reasons)
+
+
+def missed_attention(
+    study: Study, assignments: QuerySet[Assignment]
+) -> Iterator[tuple[int, list[AttentionCheck]]]:
+    """The rater and the missed checks of each assignment that has any."""
+    if study.runs(Rule.ATTENTION):
+        for rater, planned in assignments.values_list("rater", "attention"):
+            if missed := [check for check in planned if check["answer"] != check["wanted"]]:
+                yield rater, missed
+
+
+def without_headphones(study: Study) -> Faults:
+    """Those who failed the check and were let in. Whoever is turned away has done no wrong."""
+    if study.response_to(Rule.HEADPHONES) != Response.FLAG:
+        return {}
+    tried = study.raters.filter(headphones_passed=False).exclude(headphone_scores=[])
+    failed = [rater.pk for rater in tried if checks.failed_headphones(rater)]
+    reason = "Failed every attempt at the headphone check."
+    return _faults(study, Rule.HEADPHONES, dict.fromkeys(failed, reason))
 
 
 def missed_gold(study: Study) -> Faults:
@@ -68,18 +117,56 @@ def missed_gold(study: Study) -> Faults:
     answers = defaultdict(list)
     for rater, key, scores in gold.values_list("rater", "clip__gold_key", "scores"):
         answers[rater].append((key, scores))
-    reasons = {rater: judge_gold(pairs) for rater, pairs in answers.items()}
-    return {rater: Fault(Rater.Rule.GOLD, reason) for rater, reason in reasons.items() if reason}
+    reasons = {rater: reason for rater, pairs in answers.items() if (reason := judge_gold(pairs))}
+    return _faults(study, Rule.GOLD, reasons)
 
 
-def disagreeing(
-    study: Study, ratings: "pd.DataFrame", excluded: Collection[int], trusted: Collection[int]
-) -> Faults:
+def constant(study: Study, ratings: "pd.DataFrame", **raters: Collection[int]) -> Faults:
+    """The keywords are those of `screen_by_repeats`."""
+    from analysis.screening import screen_by_repeats
+
+    if not study.runs(Rule.CONSTANT):
+        return {}
+    verdicts = screen_by_repeats(ratings, study.action_names, **raters)
+    reasons = {
+        rater: f"Gave the same answer to every clip: {clips} of {clips}."
+        for rater, clips in verdicts.clips[verdicts.careless].items()
+    }
+    return _faults(study, Rule.CONSTANT, reasons)
+
+
+def disagreeing(study: Study, ratings: "pd.DataFrame", **raters: Collection[int]) -> Faults:
+    """The keywords are those of `screen_by_agreement`."""
     from analysis.screening import screen_by_agreement
 
+    if not study.runs(Rule.AGREEMENT):
+        return {}
     threshold = study.agreement_threshold
-    verdicts = screen_by_agreement(
-        ratings, study.action_names, threshold=threshold, excluded=excluded, trusted=trusted
-    )
-    reasons = verdicts.reason[verdicts.careless]
-    return {int(rater): Fault(Rater.Rule.AGREEMENT, reason) for rater, reason in reasons.items()}
+    verdicts = screen_by_agreement(ratings, study.action_names, threshold=threshold, **raters)
+    differing = {
+        rater: Fault(Rule.AGREEMENT, reason, excludes=False)
+        for rater, reason in verdicts.reason[verdicts.differs].items()
+    }
+    return differing | _faults(study, Rule.AGREEMENT, verdicts.reason[verdicts.careless].to_dict())
+
+
+def _faults(study: Study, rule: Rater.Rule, reasons: Mapping[Any, str]) -> Faults:
+    response = study.response_to(rule)
+    if response == Response.OFF:
+        return {}
+    excludes = response == Response.EXCLUDE
+    return {rater: Fault(rule, reason, excludes) for rater, reason in reasons.items()}
+
+
+def _seconds_taken(
+    started: datetime, finished: datetime | None, first_tick: float | None, last_tick: float | None
+) -> float | None:
+    """None unless both clocks agree: the time of day can be set, and the ticks start afresh after
+    a restart and on another machine."""
+    if finished is None:
+        return None
+    elapsed = (finished - started).total_seconds()
+    if first_tick is None or last_tick is None:
+        return elapsed if elapsed >= 0 else None
+    ticked = last_tick - first_tick
+    return max(elapsed, ticked) if abs(elapsed - ticked) < CLOCK_SECONDS else None

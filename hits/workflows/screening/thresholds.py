@@ -30,14 +30,15 @@ def preview(study: Study) -> list[Outcome]:
         in_lab = len(lab.intersection(tripped))
         outcomes.append(Outcome(rule, threshold, current, len(tripped) - in_lab, in_lab))
 
-    for share in sorted({*HIGH_SHARES, study.high_share}):
-        trial.high_share = share
-        tripped = rules.high_scoring(trial, ratings)
-        note(Rater.Rule.HIGH_SCORES, share, share == study.high_share, tripped)
-    if study.extra_checks:
+    if study.runs(Rater.Rule.HIGH_SCORES):
+        for share in sorted({*HIGH_SHARES, study.high_share}):
+            trial.high_share = share
+            tripped = rules.high_scoring(trial, ratings)
+            note(Rater.Rule.HIGH_SCORES, share, share == study.high_share, tripped)
+    if study.runs(Rater.Rule.AGREEMENT):
         frame = frames.ratings_frame(study, ratings.regular())
         for step in (s for s in AGREEMENT_STEPS if -1 <= study.agreement_threshold + s <= 1):
             trial.agreement_threshold = round(study.agreement_threshold + step, 3)
-            tripped = rules.disagreeing(trial, frame, excluded=(), trusted=())
+            tripped = rules.disagreeing(trial, frame)
             note(Rater.Rule.AGREEMENT, trial.agreement_threshold, step == 0, tripped)
     return outcomes

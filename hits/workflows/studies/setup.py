@@ -10,9 +10,13 @@ from django.db import transaction
 
 from analysis.errors import InputError
 from hits.models import Launch, Rater, Rating, Role, Study
+from hits.models.studies import CHECKS, Response
 from hits.workflows.studies import slots
 from hits.workflows.studies.access import Actor
 
+SCREENING = ("extra_checks", *CHECKS.values(), "high_share", "agreement_threshold")
+# These take a rater's time.
+LENGTHY_CHECKS = (Rater.Rule.HEADPHONES, Rater.Rule.ATTENTION, Rater.Rule.GOLD)
 # What an editor may change. The model declares each rule's default, limits and help.
 RULE_GROUPS = {
     "What raters see": ("title", "consent", "prompt", "actions", "allow_rest_zero"),
@@ -23,7 +27,7 @@ RULE_GROUPS = {
         "lease_minutes",
         "unfinished_per_address",
     ),
-    "Screening raters": ("high_share", "extra_checks", "agreement_threshold"),
+    "Screening raters": SCREENING,
 }
 RULES = [name for names in RULE_GROUPS.values() for name in names]
 
@@ -91,7 +95,11 @@ def change_study(actor: Actor, **rules: Any) -> None:
         changed = [name for name in RULES if getattr(wanted, name) != getattr(study, name)]
         if not changed:
             return
-        for name, cause in locked_fields(study).items():
+        locked = locked_fields(study)
+        if "extra_checks" in locked:
+            added = [rule for rule in LENGTHY_CHECKS if wanted.runs(rule) and not study.runs(rule)]
+            locked |= {CHECKS[rule]: locked["extra_checks"] for rule in added}
+        for name, cause in locked.items():
             if name in changed:
                 raise InputError(f"The {name.replace('_', ' ')} cannot change, because {cause}.")
         wanted.save(update_fields=changed)
@@ -110,6 +118,10 @@ def with_changes(study: Study, **rules: Any) -> Study:
         from analysis.tables import check_actions
 
         rules["actions"] = [action._asdict() for action in check_actions(rules["actions"])]
+    if "extra_checks" in rules:
+        # It speaks for all of those checks, except any that are set along with it.
+        extra = [name for rule, name in CHECKS.items() if rule != Rater.Rule.HIGH_SCORES]
+        rules = dict.fromkeys(extra, Response.AUTO.value) | rules
     for name, value in rules.items():
         setattr(study, name, value)
     try:

@@ -46,7 +46,7 @@ def test_the_papers_rule_finds_two_published_ratings_and_agreement_adds_none():
 
 @real_data
 def test_among_real_ratings_the_careless_are_caught_and_the_honest_kept():
-    result = rates(screen_studies(Scenario("a fifth careless"), published(), range(5))["both"])
+    result = rates(screen_studies(Scenario("a fifth careless"), published(), range(5))["all"])
     assert result.caught >= 0.97
     assert result.honest_excluded <= 0.015
 
@@ -111,7 +111,7 @@ def test_a_lab_that_agrees_perfectly_does_not_raise_the_standard(study):
 
 
 def test_a_verdict_near_the_threshold_stays_as_it_was(study):
-    study = with_styles(study, {9: lambda honest, rng: honest * (np.arange(10) < 3)[:, None]})
+    study = with_styles(study, {9: lambda honest, rng: honest * (np.arange(10) < 2)[:, None]})
     just_under = screen_by_agreement(study).loc[9, "score"] - 0.01
     assert 9 not in careless(study, threshold=just_under)
     assert 9 in careless(study, threshold=just_under, excluded=[9])
@@ -135,6 +135,8 @@ def test_clips_that_keep_losing_raters_stop_convicting(study):
         study = pd.concat([study, study[study.rater == 7].assign(rater=newcomer)])
         study = with_styles(study, {newcomer: CARELESS["random"]}, seed=newcomer)
         excluded = careless(study, excluded=excluded)
+        if newcomer not in excluded:
+            break
     assert len(excluded) == MAX_EXCLUDED_PER_CLIP
 
 
