@@ -10,12 +10,14 @@ from hits.api.base import ResearcherViewSet
 from hits.api.serializers import launches as bodies
 from hits.api.serializers.options import serializer_for
 from hits.models import Payment, Role
-from hits.workflows.recruiting import bonuses, launches, offers, payments, queries
+from hits.workflows.recruiting import bonuses, launches, offers, participants, payments, queries
+from hits.workflows.recruiting.participants import Paid
 
 
 @extend_schema(tags=["launches"])
 class Launches(ResearcherViewSet):
     serializer_class = bodies.LaunchSerializer
+    roles = {"participants": Role.EDITOR}
 
     def list(self, request: Request, study: str) -> Response:
         """The routes by which raters reach the study, newest first."""
@@ -23,20 +25,37 @@ class Launches(ResearcherViewSet):
 
     @extend_schema(request=serializer_for(launches.Link))
     def create(self, request: Request, study: str) -> Response:
-        """Make a link for anyone, or a lab rater's private one."""
+        """Make a link: for anyone, for a recruiter's own site, or for one lab rater."""
         launch = launches.launch_link(self.actor, self.chosen(launches.Link))
         return self.reply(launch, code=status.HTTP_201_CREATED)
 
     @extend_schema(request=bodies.LaunchChangeSerializer)
     def partial_update(self, request: Request, study: str, pk: int) -> Response:
-        """Pause, resume or stop a launch, or change its budget."""
+        """Pause, resume or stop a launch, or change its budget or a link's endings."""
         launch = queries.launches_of(self.actor.study).get(pk=pk)
-        changes = self.read(bodies.LaunchChangeSerializer)
+        changes = self.read(bodies.LaunchChangeSerializer, partial=True)
         if "budget" in changes:
-            offers.set_budget(self.actor, launch, changes["budget"])
+            offers.set_budget(self.actor, launch, changes.pop("budget"))
         if "state" in changes:
-            launches.set_state(self.actor, launch, changes["state"])
+            launches.set_state(self.actor, launch, changes.pop("state"))
+        if changes:
+            launches.change_endings(self.actor, launch, **changes)
         return self.reply(launch)
+
+    @extend_schema(responses=bodies.ParticipantsSerializer)
+    @action(detail=True)
+    def participants(self, request: Request, study: str, pk: int) -> Response:
+        """Who came by a recruiter's link, whom to pay there, and how many places are needed."""
+        launch = queries.launches_of(self.actor.study).get(pk=pk)
+        return self.reply(participants.summary(self.actor, launch), bodies.ParticipantsSerializer)
+
+    @extend_schema(request=serializer_for(Paid), responses={204: None})
+    @action(["post"], True, "participants/paid")
+    def mark_paid(self, request: Request, study: str, pk: int) -> Response:
+        """Take those whom you have paid on the recruiter's site off the lists of whom to pay."""
+        launch = queries.launches_of(self.actor.study).get(pk=pk)
+        participants.mark_paid(self.actor, launch, self.chosen(Paid))
+        return Response(status=status.HTTP_204_NO_CONTENT)
 
     @extend_schema(request=serializer_for(offers.Terms), responses=bodies.QuoteSerializer)
     @action(["post"], detail=False)

@@ -15,7 +15,7 @@ from analysis.protocol import MAX_SCORE
 from hits.models import Launch, Rater, Study
 from hits.web import policy
 from hits.workflows.collecting import checks
-from hits.workflows.recruiting import tickets
+from hits.workflows.recruiting import links, tickets
 
 
 class Question(NamedTuple):
@@ -60,15 +60,17 @@ def rate(request: HttpRequest, code: str) -> HttpResponse:
         return render(request, "rating/missing.html", status=404)
     config = {
         "launch": launch.code,
-        "paid": launch.is_paid,
+        "paid": launch.is_paid or bool(launch.id_parameter),
         # Someone who follows two of a study's links is still one rater.
         "rater_key": f"rater {launch.study.pk} {launch.platform}",
         # True until a platform's task is accepted: the page then shows itself but cannot start.
-        "preview": tickets.is_preview(request.GET),
+        "preview": tickets.is_preview(launch, request.GET),
         # The way back to the platform for those who decline or are not eligible.
         "decline_exit": tickets.decline_exit(launch),
+        "screen_out_exit": links.screen_out_exit(launch, links.participant_in(launch, request.GET)),
     }
-    response = _page(request, launch.study, config, platform=launch.get_platform_display())
+    name = launch.get_platform_display() if launch.is_paid else links.recruiter_of(launch).name
+    response = _page(request, launch.study, config, platform=name)
     if launch.platform == Launch.Platform.MTURK:
         hosts = f"'self' {tickets.form_hosts(launch)}"
         response[policy.HEADER] = policy.policy(frame_ancestors="*", form_action=hosts)

@@ -55,7 +55,7 @@ export function turnAway() {
     detail:
       "This study needs a particular group of listeners, so you cannot take part this time. " +
       "We have not stored your answers.",
-    exit: config.decline_exit,
+    exit: config.screen_out_exit ?? config.decline_exit,
   });
 }
 

@@ -43,6 +43,11 @@ def stopped(study):
     launches.set_state(Actor(study), Offer.objects.get().launch, "stopped")
 
 
+def visited(study):
+    study.launches.filter(platform="link").update(id_parameter="id", exit_code="C1")
+    study.launches.get(platform="link").visits.create(participant="P1")
+
+
 def bonus_failed(study):
     Bonus.objects.update(state="failed")
 
@@ -85,6 +90,26 @@ ACTIONS = {
         ("post", "launches/", {"platform": "link"}),
         ("launches/link/", {"platform": "link"}),
         "launched",
+    ),
+    "recruiter's link": Row(
+        "launch study link --recruiter prolific --exit-code C1",
+        ("post", "launches/", {"platform": "link", "recruiter": "prolific", "exit_code": "C1"}),
+        ("launches/link/", {"platform": "link", "recruiter": "prolific", "exit_code": "C1"}),
+        "launched",
+    ),
+    "a link's endings": Row(
+        "participants study --exit-code C2",
+        ("patch", "launches/{link}/", {"exit_code": "C2"}),
+        ("launches/{link}/endings/", {"exit_code": "C2"}),
+        "changed a link's endings",
+        visited,
+    ),
+    "mark as paid": Row(
+        "participants study --paid P1",
+        ("post", "launches/{link}/participants/paid/", {"participants": ["P1"]}),
+        ("launches/{link}/participants/paid/", {"participants": "P1", "pay": "reward"}),
+        "marked participants as paid",
+        visited,
     ),
     "lab link": Row(
         "launch study lab --rater Ann",
@@ -232,6 +257,7 @@ def names(study, tmp_path):
         "folder": tmp_path,
         "reason": REASON,
         "launch": Offer.objects.get().pk,
+        "link": study.launches.get(platform="link").pk,
         "held": Payment.objects.get(state="held").pk,
         "paid": Payment.objects.get(state="paid").pk,
         "bonus": Bonus.objects.get().pk,

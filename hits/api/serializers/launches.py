@@ -1,8 +1,12 @@
 from rest_framework import serializers
 
-from hits.api.serializers.fields import Money, Plain
+from hits.api.serializers.fields import ForEditors, Money, Plain
+from hits.api.serializers.options import serializer_for
 from hits.models import Bonus, Launch, Offer, Payment
 from hits.workflows import site
+from hits.workflows.recruiting import links
+from hits.workflows.recruiting.launches import Endings
+from hits.workflows.recruiting.participants import Standing
 
 
 class OfferSerializer(serializers.ModelSerializer[Offer]):
@@ -16,17 +20,38 @@ class OfferSerializer(serializers.ModelSerializer[Offer]):
 
 class LaunchSerializer(serializers.ModelSerializer[Launch]):
     url = serializers.SerializerMethodField(help_text="For raters. Null for viewers.")
+    paste = serializers.SerializerMethodField(help_text="With the recruiter's placeholders.")
+    exit_url, exit_code, screen_out_url = ForEditors(), ForEditors(), ForEditors()
     offer = OfferSerializer(allow_null=True)
 
     class Meta:
         model = Launch
-        fields = ["id", "platform", "state", "rater", "url", "offer", "created_at"]
+        fields = ["id", "platform", "state", "rater", "url", "offer", "created_at", "recruiter"]
+        fields += ["id_parameter", "paste", "exit_url", "exit_code", "screen_out_url"]
+
+    def get_paste(self, launch: Launch) -> str | None:
+        return links.url_to_paste(launch) if self.context["actor"].edits else None
 
     def get_url(self, launch: Launch) -> str | None:
         return site.launch_url(launch) if self.context["actor"].edits else None
 
 
-class LaunchChangeSerializer(Plain):
+class ParticipantSerializer(Plain):
+    participant = serializers.CharField()
+    standing = serializers.ChoiceField(list(Standing))
+    rater = serializers.IntegerField(allow_null=True)
+    minutes = serializers.FloatField(allow_null=True)
+    paid = serializers.CharField(help_text="What you have marked as paid.")
+    parameters = serializers.DictField(child=serializers.CharField())
+
+
+class ParticipantsSerializer(Plain):
+    participants = ParticipantSerializer(many=True)
+    to_pay = serializers.DictField(child=serializers.ListField(child=serializers.CharField()))
+    places_needed = serializers.IntegerField()
+
+
+class LaunchChangeSerializer(serializer_for(Endings)):  # type: ignore[misc]
     state = serializers.ChoiceField(Launch.State.choices, required=False)
     budget = Money(required=False)
 

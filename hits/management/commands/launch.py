@@ -4,11 +4,12 @@ from django.core.management import CommandParser
 
 from analysis.errors import InputError
 from hits.management.base import StudyCommand, add_yes, columns
+from hits.management.commands.participants import link_lines
 from hits.management.flags import add_flags, read_flags
 from hits.models import Launch
 from hits.platforms import PLATFORMS
 from hits.workflows import site
-from hits.workflows.recruiting import launches, money, offers
+from hits.workflows.recruiting import launches, links, money, offers
 from hits.workflows.studies.access import Actor
 
 
@@ -32,11 +33,17 @@ class Command(StudyCommand):
         if launch.rater:
             self.say(f"This link is for {launch.rater.external_id} alone.")
         url = site.launch_url(launch)
-        self.result({"url": url, "code": launch.code}, url)
+        found = {"url": url, "code": launch.code}
+        if launch.id_parameter:
+            self.say(columns(link_lines(launch)))
+            found |= {"paste": links.url_to_paste(launch), "exit_code": launch.exit_code}
+        self.result(found, found.get("paste", url))
 
     def launch_paid(self, actor: Actor, options: dict[str, Any]) -> Launch:
-        if options["name"]:
-            raise InputError("--rater is for a lab rater's private link.")
+        if read_flags(launches.Link, options | {"platform": "link"}) != launches.Link(
+            platform="link"
+        ):
+            raise InputError("--rater, and a recruiter's ID and endings, are for links.")
         quote = offers.quote(actor.study, read_flags(offers.Terms, options))
         self.say(columns(quote.lines()))
         if options["budget"] is None:

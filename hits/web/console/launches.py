@@ -1,6 +1,7 @@
 """Launching a study, changing its launches, and deciding on payments."""
 
 from django.http import HttpResponse
+from django.shortcuts import redirect
 
 from hits.models import Launch, Payment, Role
 from hits.platforms import PLATFORMS
@@ -23,7 +24,7 @@ from hits.web.console.base import (
 from hits.web.console.option_forms import form_for
 from hits.workflows import site
 from hits.workflows.jobs import orders
-from hits.workflows.recruiting import bonuses, launches, offers, payments, queries
+from hits.workflows.recruiting import bonuses, launches, links, offers, payments, queries
 from hits.workflows.studies.access import Actor
 
 
@@ -35,8 +36,9 @@ def launch_list(request: Request, actor: Actor) -> HttpResponse:
         actor,
         "launches",
         page=page,
-        rows=[(launch, site.launch_url(launch)) for launch in page],
+        rows=[(launch, links.url_to_paste(launch), links.recruiter_of(launch)) for launch in page],
         is_local=not site.site_url().startswith("https://"),
+        recruiters=links.RECRUITERS,
         rehearsals=orders.listed(actor).filter(kind="rehearsal")[:5],
         platforms=[(name, kind.name) for name, kind in reversed(PLATFORMS.items())],
     )
@@ -44,7 +46,9 @@ def launch_list(request: Request, actor: Actor) -> HttpResponse:
 
 @study_view(Role.EDITOR, *WRITE)
 def launch_link(request: Request, actor: Actor) -> HttpResponse:
-    launches.launch_link(actor, chosen(launches.Link, request.POST))
+    launch = launches.launch_link(actor, chosen(launches.Link, request.POST))
+    if launch.id_parameter:
+        return redirect("link", actor.study, launch.pk)
     return back(request, "The link is ready to be shared.")
 
 

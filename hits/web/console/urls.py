@@ -1,7 +1,17 @@
 from django.urls import include, path
 from django.views.generic import TemplateView
 
-from hits.web.console import accounts, clips, jobs, launches, overview, raters, results, studies
+from hits.web.console import (
+    accounts,
+    clips,
+    jobs,
+    launches,
+    links,
+    overview,
+    raters,
+    results,
+    studies,
+)
 from hits.workflows.jobs.registry import KINDS
 
 study = [
@@ -16,6 +26,9 @@ study = [
     path("launches/link/", launches.launch_link, name="launch-link"),
     path("launches/paid/", launches.launch_paid, name="launch-paid"),
     path("launches/<int:pk>/", launches.change_launch, name="change-launch"),
+    path("launches/<int:pk>/participants/", links.link, name="link"),
+    path("launches/<int:pk>/participants/paid/", links.mark_paid, name="mark-paid"),
+    path("launches/<int:pk>/endings/", links.change_endings, name="change-endings"),
     path("payments/", launches.payment_list, name="payments"),
     path("payments/<int:pk>/", launches.payment, name="payment"),
     path("payments/<int:pk>/decide/", launches.decide_payment, name="decide-payment"),

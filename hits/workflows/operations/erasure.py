@@ -19,6 +19,7 @@ from hits.models import (
     Role,
     Study,
     VectorIndex,
+    Visit,
 )
 from hits.platforms.interface import Status
 from hits.workflows.jobs import files
@@ -48,6 +49,7 @@ def erase(actor: Actor, rater: Rater) -> None:
         _blot_out(name, study.jobs.all(), "error")
         actor.log("erased", f"All data of {rater}.")
         rater.delete()
+        Visit.objects.filter(launch__study=study, participant=name).delete()
         Study.objects.filter(pk=study.pk).update(erased_raters=F("erased_raters") + 1)
 
         for start in range(0, len(clips), PART):

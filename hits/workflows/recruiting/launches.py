@@ -1,33 +1,89 @@
 """Opening a study to raters by link, and pausing or stopping any launch."""
 
+import re
+import secrets
+from urllib.parse import urlsplit
+
+from django.core.exceptions import ValidationError
+from django.core.validators import URLValidator
+
 from analysis.errors import InputError
 from hits.models import Launch, Offer, Rater, Role
-from hits.workflows.options import Options, option
+from hits.workflows.options import Options, declared, option
+from hits.workflows.recruiting.links import RECRUITERS, recruiter_of
 from hits.workflows.studies.access import Actor
 from hits.workflows.studies.setup import require_audio
 
 
-class Link(Options):
+class Endings(Options):
+    exit_url: str = option(
+        "",
+        "Where those who finish are sent. {id} in it becomes their ID.",
+        label="Completion URL",
+        limits=(0, 1000),
+    )
+    exit_code: str = option(
+        "", "Shown to those who finish.", label="Completion code", limits=(0, 60)
+    )
+    screen_out_url: str = option(
+        "",
+        "Where those who are not eligible, or fail the headphone check, are sent.",
+        label="Screen-out URL",
+        limits=(0, 1000),
+    )
+
+
+class Link(Endings):
     platform: str = option(help="A link for anyone, or a lab rater's own.", choices=["link", "lab"])
     name: str = option("", "The lab rater whose link it is.", limits=(0, 200), flag="--rater")
+    recruiter: str = option(
+        "", "Whose site you will paste the link into.", choices=list(RECRUITERS)
+    )
+    id_parameter: str = option(
+        "",
+        "The parameter of the link that holds the rater's ID. A recruiter's preset knows it.",
+        label="ID parameter",
+        limits=(0, 60),
+    )
 
 
 def launch_link(actor: Actor, link: Link) -> Launch:
     """Asking again for the same lab rater gives the same link."""
     actor.require(Role.EDITOR)
-    study, rater = actor.study, None
+    study, is_lab = actor.study, link.platform == Launch.Platform.LAB
     require_audio(study)
-    if link.name and link.platform != Launch.Platform.LAB:
+    if link.name and not is_lab:
         raise InputError("A name (--rater) is for a lab rater's private link.")
+    if is_lab and link != Link(platform=link.platform, name=link.name):
+        raise InputError("A lab rater's link takes no recruiter, ID parameter or ending.")
+    launch = Launch(study=study, platform=link.platform, recruiter=link.recruiter)
+    launch.id_parameter = _id_parameter(link)
+    _set_endings(launch, link)
     with study.locked():
-        if link.platform == Launch.Platform.LAB:
-            rater = _lab_rater(actor, link.name.strip())
-            usable = study.launches.filter(rater=rater).exclude(state=Launch.State.STOPPED)
+        if is_lab:
+            launch.rater = _lab_rater(actor, link.name.strip())
+            usable = study.launches.filter(rater=launch.rater).exclude(state=Launch.State.STOPPED)
             if found := usable.first():
                 return found
-        launch = study.launches.create(platform=link.platform, rater=rater)
-        actor.log("launched", f"The {launch}.", rater)
+        launch.save()
+        actor.log("launched", f"The {launch}.", launch.rater)
     return launch
+
+
+def endings_of(launch: Launch) -> dict[str, str]:
+    return {each.name: getattr(launch, each.name) for each in declared(Endings)}
+
+
+def change_endings(actor: Actor, launch: Launch, **changes: str) -> None:
+    """Some recruiters show their completion URL only once they have been given the link."""
+    actor.require(Role.EDITOR)
+    if launch.platform != Launch.Platform.LINK:
+        raise InputError("Only a link for anyone, or for a recruiter, has endings of your own.")
+    before = endings_of(launch)
+    _set_endings(launch, Endings(**before | changes))
+    if endings_of(launch) != before:
+        launch.save(update_fields=before)
+        actor.log("changed a link's endings", f"The {launch}.")
 
 
 def set_state(actor: Actor, launch: Launch, state: str) -> None:
@@ -48,6 +104,45 @@ def set_state(actor: Actor, launch: Launch, state: str) -> None:
         launch.save(update_fields=["state"])
         Offer.objects.filter(launch=launch).update(halted=False)
         actor.log("resumed" if state == Launch.State.ACTIVE else state, f"The {launch}.")
+
+
+def _id_parameter(link: Link) -> str:
+    given = link.id_parameter.strip()
+    known = RECRUITERS[link.recruiter].id_parameter if link.recruiter else ""
+    if known and given and given.casefold() != known.casefold():
+        raise InputError(f"{RECRUITERS[link.recruiter].name}'s ID parameter is {known}.")
+    if (given or (link.recruiter and not known)) and not re.fullmatch(r"[\w.-]+", given):
+        raise InputError("Give the ID parameter's name alone, such as participant.")
+    return known or given
+
+
+def _set_endings(launch: Launch, endings: Endings) -> None:
+    launch.exit_url = _checked_url(launch, endings.exit_url)
+    launch.screen_out_url = _checked_url(launch, endings.screen_out_url)
+    launch.exit_code = endings.exit_code.strip()
+    if launch.screen_out_url and launch.screen_out_url == launch.exit_url:
+        raise InputError("The screen-out URL is the completion URL, which would pay for no work.")
+    has_none = launch.id_parameter and not (launch.exit_url or launch.exit_code)
+    if has_none and recruiter_of(launch).takes_code:
+        launch.exit_code = secrets.token_hex(4).upper()
+
+
+def _checked_url(launch: Launch, url: str) -> str:
+    # Sona shows its URL with XXXX where the ID belongs.
+    url = re.sub(r"(?i)\{id\}|%7Bid%7D|(?<=survey_code=)X+$", "{id}", url.strip())
+    filled = url.replace("{id}", "0")
+    try:
+        if url:
+            URLValidator(["http", "https"])(filled)
+    except ValidationError:
+        raise InputError(f"{url[:80]!r} is not a whole address, starting with https://.") from None
+    if "{id}" in url and (not launch.id_parameter or "{" in urlsplit(url).netloc):
+        raise InputError("{id} belongs after the host's name, and needs an ID parameter.")
+    if placeholder := re.search(r"[{}]|%[A-Z_]{4,}%", filled):
+        raise InputError(f"The URL holds {placeholder[0]}, but only {{id}} is filled in.")
+    if "survey_code=" in url and "{id}" not in url:
+        raise InputError("Sona grants no credit unless the URL ends in survey_code={id}.")
+    return url
 
 
 def _lab_rater(actor: Actor, name: str) -> Rater:

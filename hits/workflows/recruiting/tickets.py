@@ -12,6 +12,7 @@ from hits.platforms.interface import Ending, Exit, Platform, Ticket
 from hits.platforms.mturk import PREVIEW
 from hits.workflows.collecting import leases
 from hits.workflows.collecting.refusals import Cause, RefusedError
+from hits.workflows.recruiting import links
 
 UNPAID = {Cause.HEADPHONES_FAILED: Ending.NO_HEADPHONES, Cause.EXCLUDED: Ending.TURNED_AWAY}
 
@@ -21,13 +22,15 @@ def platform_of(offer: Offer) -> Platform:
     return kind(offer.endpoint, offer.worker_site, offer.key, offer.sandbox)
 
 
-def is_preview(query: Mapping[str, object]) -> bool:
+def is_preview(launch: Launch, query: Mapping[str, object]) -> bool:
+    if launch.id_parameter:
+        return not links.participant_in(launch, query)
     return query.get("assignmentId") == PREVIEW
 
 
 def read(launch: Launch, query: Mapping[str, str]) -> Ticket | None:
     if not launch.is_paid:
-        return None
+        return links.read(launch, query)
     platform = platform_of(launch.offer)
     if ticket := platform.read_ticket(query):
         return ticket
@@ -66,8 +69,10 @@ def form_hosts(launch: Launch) -> str:
 
 def exit_after(assignment: Assignment) -> Exit | None:
     """The way back from an assignment that is over, however often it is asked for."""
-    if not assignment.launch.is_paid or assignment.status in Assignment.UNDER_WAY:
+    if assignment.status in Assignment.UNDER_WAY:
         return None
+    if not assignment.launch.is_paid:
+        return links.exit_after(assignment)
     unfinished = assignment.status == Assignment.Status.VOID and not assignment.finished_at
     ending = Ending.TURNED_AWAY if unfinished else Ending.FINISHED
     return platform_of(assignment.launch.offer).exit(ending, assignment.ticket)
@@ -79,7 +84,11 @@ def way_back(launch: Launch, ticket: Ticket | None) -> Iterator[None]:
     try:
         yield
     except RefusedError as refusal:
-        if ticket and (ending := _ending(launch.offer, ticket, refusal.cause)):
+        if not launch.is_paid:
+            refusal.exit = links.exit_when_refused(
+                launch, ticket.id if ticket else "", refusal.cause
+            )
+        elif ticket and (ending := _ending(launch.offer, ticket, refusal.cause)):
             refusal.exit = platform_of(launch.offer).exit(ending, ticket.id)
         raise
 

@@ -25,7 +25,7 @@ METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 RATERS = ("api/v1/assignments/", "api/v1/launches/", "audio/", "rate/")
 PUBLIC = ("healthz", "login/", "join/", "api/v1/schema/", "api/v1/docs/")
 VIEWERS_MAY_POST = ("downloads/", "order/download/")
-EDITORS_PAGES = ("uploads/", "payments/", "bonuses/", "launches/paid/")
+EDITORS_PAGES = "^(uploads|payments|bonuses|launches/paid)/|/participants/"
 
 
 def routes(patterns=None, prefix=""):
@@ -52,7 +52,7 @@ def url(study, owner):
     rows = {
         "clips": study.clips.first(),
         "raters": study.raters.get(external_id="APAIDWORKER"),
-        "launches": study.launches.first(),
+        "launches": study.launches.get(platform="link"),
         "payments": Payment.objects.get(state="held"),
         "bonuses": Bonus.objects.get(),
         "jobs": job,
@@ -128,7 +128,7 @@ def test_a_viewer_changes_nothing_and_sees_no_id_or_link(study, url):
 
     for method, address, response in replies(viewer, addresses):
         within = address.partition("/study/")[2]
-        if (method != "GET" and within not in VIEWERS_MAY_POST) or within.startswith(EDITORS_PAGES):
+        if (method != "GET" and within not in VIEWERS_MAY_POST) or re.search(EDITORS_PAGES, within):
             assert response.status_code in (403, 405), (method, address)
         elif method == "GET":
             assert response.status_code in (200, 405), address
