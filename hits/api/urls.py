@@ -2,6 +2,7 @@ from django.urls import include, path
 
 from hits.api import rater
 from hits.api.schema import Schema
+from hits.api.site import SiteAddress
 
 urlpatterns = [
     path("assignments/<slug:token>/ratings/<int:position>/", rater.SaveRating.as_view()),
@@ -11,5 +12,6 @@ urlpatterns = [
     path("launches/<slug:code>/assignments/", rater.Arrive.as_view()),
     # After the rater's routes, which are in far more of a hurry.
     path("studies/", include("hits.api.study_urls")),
+    path("address/", SiteAddress.as_view({"get": "retrieve", "put": "update"})),
     path("schema/", Schema.as_view(), name="schema"),
 ]

@@ -16,9 +16,9 @@ from hits.web.console.base import (
     to_job,
 )
 from hits.web.console.option_forms import form_for
+from hits.workflows import site
 from hits.workflows.jobs import orders
 from hits.workflows.jobs.registry import KINDS, JobKind
-from hits.workflows.results import progress
 from hits.workflows.studies.access import Actor
 
 
@@ -43,7 +43,7 @@ def job(request: Request, actor: Actor, pk: int) -> HttpResponse:
         job=found,
         section=KINDS[found.kind].page,
         outcome=[f"console/outcomes/{name}.html" for name in (found.kind, "download")],
-        stalled=found.under_way and progress.background_stalled(),
+        stalled=found.under_way and site.background_stalled(),
     )
 
 

@@ -1,5 +1,6 @@
 """Launching a study, changing its launches, and deciding on payments."""
 
+from django.conf import settings
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
@@ -21,10 +22,11 @@ from hits.web.console.base import (
     study_view,
     to_job,
 )
-from hits.web.console.option_forms import form_for
+from hits.web.console.option_forms import OptionsForm, form_for
 from hits.workflows import site
 from hits.workflows.jobs import orders
-from hits.workflows.recruiting import bonuses, launches, links, offers, payments, queries
+from hits.workflows.operations.address import Address
+from hits.workflows.recruiting import bonuses, launches, links, offers, payments, queries, readiness
 from hits.workflows.studies.access import Actor
 
 
@@ -38,6 +40,8 @@ def launch_list(request: Request, actor: Actor) -> HttpResponse:
         page=page,
         rows=[(launch, links.url_to_paste(launch), links.recruiter_of(launch)) for launch in page],
         is_local=not site.site_url().startswith("https://"),
+        findings=readiness.at_a_glance(actor.study) if actor.edits else [],
+        address_form=_address_form() if request.user.is_superuser else None,
         recruiters=links.RECRUITERS,
         rehearsals=orders.listed(actor).filter(kind="rehearsal")[:5],
         platforms=[(name, kind.name) for name, kind in reversed(PLATFORMS.items())],
@@ -129,3 +133,7 @@ def resolve_bonus(request: Request, actor: Actor, pk: int) -> HttpResponse:
     resend = "resend" in request.POST
     bonuses.resolve(actor, queries.bonuses_of(actor.study).get(pk=pk), resend=resend)
     return back(request, "The bonus will be sent again." if resend else "The bonus is cancelled.")
+
+
+def _address_form() -> OptionsForm | None:
+    return None if settings.PUBLIC_URL else form_for(Address)(initial={"url": site.chosen_url()})

@@ -10,6 +10,7 @@ from hits.web.console import (
     overview,
     raters,
     results,
+    site,
     studies,
 )
 from hits.workflows.jobs.registry import KINDS
@@ -67,6 +68,7 @@ urlpatterns = [
     path("account/", accounts.account, name="account"),
     path("account/tokens/", accounts.create_token, name="create-token"),
     path("account/tokens/<int:pk>/revoke/", accounts.revoke_token, name="revoke-token"),
+    path("address/", site.address, name="address"),
     path("people/", accounts.people, name="people"),
     path("people/<int:pk>/", accounts.change_person, name="change-person"),
     path(

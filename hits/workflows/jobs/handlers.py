@@ -8,7 +8,7 @@ from analysis.progress import Progress
 from hits.models import Role
 from hits.workflows.jobs.registry import Workspace, job_kind
 from hits.workflows.options import option
-from hits.workflows.recruiting import offers
+from hits.workflows.recruiting import offers, readiness
 from hits.workflows.results import exports, writers
 from hits.workflows.results.progress import coverage
 from hits.workflows.studies import importing
@@ -92,6 +92,13 @@ def launch_paid(actor: Actor, options: offers.PaidLaunch, work: Workspace) -> La
     work.progress("Posting the study", 0, 1)
     quote = offers.agreed_quote(actor, options)  # if repeated, this finds the launch and refuses
     return {"launch": offers.launch_paid(actor, quote, options.budget).pk}
+
+
+@job_kind("doctor", "Check of the site", page="launches", path="doctor", slow=False, private=True)
+def doctor(actor: Actor, options: readiness.Examination, work: Workspace) -> readiness.Report:
+    """Try what a rater will meet. Each check that fails says what to do."""
+    work.progress("Asking for the site from outside", 0, 1)
+    return readiness.examine([actor.study], options)
 
 
 def _reported(rows: Iterable[Any], about: int, progress: Progress) -> Iterator[Any]:

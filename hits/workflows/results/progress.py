@@ -12,8 +12,6 @@ from hits.models import (
     Agreement,
     Assignment,
     Clip,
-    Heartbeat,
-    Job,
     Offer,
     Rating,
     Study,
@@ -21,6 +19,7 @@ from hits.models import (
 )
 from hits.workflows.collecting import checks
 from hits.workflows.recruiting import standing
+from hits.workflows.site import background_stalled
 from hits.workflows.studies import slots
 from hits.workflows.studies.access import Actor
 
@@ -29,7 +28,6 @@ Status = Assignment.Status
 # Pace and drop-outs are read from the latest assignments, which also say most about the next.
 RECENT = 500
 PACE_WINDOW = timedelta(hours=1)
-SILENT_AFTER = timedelta(minutes=2)
 STALLED = (
     "Background tasks are not running, so reviews, payments and jobs are waiting. "
     "Ask whoever runs this server to restart it."
@@ -149,19 +147,6 @@ def activity(study: Study, missing: int) -> Activity:
 
 def agreement(study: Study) -> Agreement | None:
     return Agreement.objects.filter(study=study).first()
-
-
-def background_stalled() -> bool:
-    """Whether reviews have stopped, or a job is waiting for a worker that has nothing to do."""
-    long_ago = timezone.now() - SILENT_AFTER
-    if not Heartbeat.objects.filter(task="hits.tasks.review_assignments", finished_at__gt=long_ago):
-        return True
-    for slow in (False, True):
-        jobs = Job.objects.filter(slow=slow)
-        waiting = jobs.filter(state__in=Job.UNDER_WAY, created_at__lt=long_ago)
-        if waiting.exists() and not jobs.filter(alive_at__gt=long_ago).exists():
-            return True
-    return False
 
 
 def _coverage(study: Study, counts: dict[int, int]) -> Coverage:

@@ -26,6 +26,7 @@ from hits.workflows.operations.backups.archive import (
     Manifest,
     Table,
 )
+from hits.workflows.site import LAST_BACKUP
 
 
 def back_up(path: Path, progress: Progress = silent) -> tuple[Path, Manifest]:
@@ -52,6 +53,7 @@ def back_up(path: Path, progress: Progress = silent) -> tuple[Path, Manifest]:
         manifest = Manifest(FORMAT, now.isoformat(), migrations, tables, files)
         archive.writestr(KEY, settings.SECRET_KEY)
         archive.writestr(MANIFEST, json.dumps(manifest._asdict()))
+    LAST_BACKUP.touch()
     return path, manifest
 
 

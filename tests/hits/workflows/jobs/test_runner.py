@@ -11,6 +11,7 @@ from django.db.models import F
 
 from hits import tasks
 from hits.models import Job
+from hits.workflows import site
 from hits.workflows.jobs import files, runner
 from hits.workflows.jobs.registry import KINDS
 from hits.workflows.operations import heartbeats
@@ -128,9 +129,9 @@ def test_the_overview_says_when_background_tasks_are_not_running(owner, monkeypa
     tasks.review_assignments.apply()
     order(owner)
     assert "not running" not in owner.get().text
-    Job.objects.update(created_at=F("created_at") - 2 * progress.SILENT_AFTER)
+    Job.objects.update(created_at=F("created_at") - 2 * site.SILENT_AFTER)
     assert "not running" in owner.get().text
     owner.api("post", "downloads/", table="vectors", format="csv")
-    Job.objects.update(created_at=F("created_at") - 2 * progress.SILENT_AFTER)
+    Job.objects.update(created_at=F("created_at") - 2 * site.SILENT_AFTER)
     tasks.run_quick_job()
     assert "not running" not in owner.get().text, "a worker between two jobs is at work"
