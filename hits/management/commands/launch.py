@@ -56,7 +56,7 @@ class Command(StudyCommand):
         if budget < quote.total:
             self.say(f"A budget of {cap} covers only {budget // quote.place_cost:,} of the places.")
         self.confirm(f"Spend up to {cap} of real money on {quote.service.name}?", options["yes"])
-        launch = offers.launch_paid(actor, quote, budget)
+        launch = offers.launch_paid(actor, quote, budget, skip_checks=bool(options["skip_checks"]))
         if launch.offer.problem:
             self.say(f"{launch.offer.problem} The server will try again.")
         self.say("Keep `serve` running: it buys places and pays. `payments` shows how far.")

@@ -91,7 +91,11 @@ def launch_paid(actor: Actor, options: offers.PaidLaunch, work: Workspace) -> La
     """Recruit on a platform, with real money. An administrator must have allowed you to."""
     work.progress("Posting the study", 0, 1)
     quote = offers.agreed_quote(actor, options)  # if repeated, this finds the launch and refuses
-    return {"launch": offers.launch_paid(actor, quote, options.budget).pk}
+    return {
+        "launch": offers.launch_paid(
+            actor, quote, options.budget, skip_checks=options.skip_checks
+        ).pk
+    }
 
 
 @job_kind("doctor", "Check of the site", page="launches", path="doctor", slow=False, private=True)

@@ -11,7 +11,7 @@ from hits.platforms import PLATFORMS
 from hits.platforms.interface import Platform, Stage
 from hits.workflows import site
 from hits.workflows.options import Cents, Options, option
-from hits.workflows.recruiting import launches, money, postings, sweeps
+from hits.workflows.recruiting import launches, money, postings, readiness, sweeps
 from hits.workflows.studies.access import Actor
 from hits.workflows.studies.setup import require_audio
 from hits.workflows.studies.slots import unplaced_extra_ratings
@@ -47,6 +47,7 @@ class Terms(Options):
 class PaidLaunch(Terms):
     reward: Cents = option(help="The quote's. Repeating it is how you agree to spend real money.")
     budget: Cents = option(help=BUDGET)
+    skip_checks: bool = option(False, "Launch even if the doctor finds that raters cannot come.")
 
 
 @dataclass(frozen=True)
@@ -138,13 +139,15 @@ def estimate_minutes(study: Study) -> int:
     return math.ceil(seconds / 60)
 
 
-def launch_paid(actor: Actor, quote: Quote, budget: int) -> Launch:
+def launch_paid(actor: Actor, quote: Quote, budget: int, *, skip_checks: bool = False) -> Launch:
     """Start recruiting. Call this only once the researcher has agreed to the quote and budget."""
     study, terms, service = quote.study, quote.terms, quote.service
     if not service.sandbox:
         actor.require_spending()
     if not service.is_local and not site.site_url().startswith("https://"):
-        raise InputError("Raters must be able to reach this site. Set ACTIONVEC_URL to https://...")
+        raise InputError("Raters must be able to reach this site. Give it an https:// address.")
+    if not (service.is_local or skip_checks):
+        readiness.require_ready(study)
     _check_budget(budget, quote.place_cost, terms.currency, "one place")
     with study.locked():
         _require_no_other(study)

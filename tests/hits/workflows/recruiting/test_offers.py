@@ -144,7 +144,7 @@ def test_a_simulated_study_cannot_spend_money_nor_a_real_one_use_a_sandbox(scene
 def test_raters_are_never_sent_to_an_address_on_this_machine(scene, monkeypatch):
     quote = make_quote(make_study(), scene.platform)
     monkeypatch.setattr(PLATFORMS[scene.platform], "is_local", False)
-    with pytest.raises(InputError, match="ACTIONVEC_URL"):
+    with pytest.raises(InputError, match="https"):
         offers.launch_paid(Actor(quote.study), quote, 5000)
 
 
