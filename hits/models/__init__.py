@@ -1,7 +1,7 @@
 """Rows, constraints and querysets."""
 
 from hits.models.accounts import ApiToken, Invitation, Membership, Role, SecretKey
-from hits.models.audit import AuditEntry
+from hits.models.audit import AuditEntry, RuleChange
 from hits.models.erasures import Erasure
 from hits.models.heartbeats import Heartbeat, TaskFailure
 from hits.models.imports import ClipVersion, ErasedRater, Import, RatingVersion
@@ -11,5 +11,5 @@ from hits.models.offers import Offer, Posting
 from hits.models.payments import Bonus, NoWorkClaim, Payment
 from hits.models.raters import Rater
 from hits.models.ratings import Assignment, Rating
-from hits.models.studies import Agreement, Clip, Study
+from hits.models.studies import Agreement, Clip, ReleasedAudio, Study
 from hits.models.vectors import VectorBlock, VectorIndex

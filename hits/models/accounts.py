@@ -43,6 +43,12 @@ class Invitation(models.Model):
     def __str__(self) -> str:
         return f"Invitation {self.pk}"
 
+    @property
+    def purpose(self) -> str:
+        if self.resets:
+            return f"a new password for {self.resets}"
+        return "a new administrator" if self.administrator else "a new account"
+
 
 class ApiToken(models.Model):
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="api_tokens")

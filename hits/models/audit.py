@@ -1,4 +1,4 @@
-"""A study's log."""
+"""A study's log, and the history of its rules."""
 
 from django.conf import settings
 from django.db import models
@@ -28,3 +28,17 @@ class AuditEntry(models.Model):
         if self.user:
             return self.user.username
         return "Automatic review" if self.automatic else "Command line"
+
+
+class RuleChange(models.Model):
+    """One of a study's rules changed after people had begun, which its data card must say."""
+
+    study = models.ForeignKey("Study", models.CASCADE, related_name="rule_changes")
+    rule = models.CharField(max_length=40, help_text="The name of the study's field.")
+    before = models.JSONField(help_text="A value of that field.")
+    after = models.JSONField(help_text="A value of that field.")
+    ratings = models.PositiveIntegerField(help_text="How many had been given by then.")
+    made_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return f"Change of {self.rule}"

@@ -8,6 +8,7 @@ from django.db import models
 from django.db.models import Case, Q, Value, When
 from django.utils import timezone
 
+from analysis.scores import UNSCORED
 from hits.models.raters import Rater
 
 
@@ -72,7 +73,8 @@ class Assignment(models.Model):
         return f"Assignment {self.pk}"
 
 
-FINISHED = Q(assignment=None) | Q(assignment__status=Assignment.Status.FINISHED)
+FINISHED = Q(assignment=None) | Q(assignment__status=Assignment.Status.FINISHED) | Q(redealt=True)
+WHOLE = ~Q(scores__contains=UNSCORED)
 IN_HAND = Q(assignment__status__in=[Assignment.Status.OPEN, Assignment.Status.SUBMITTED])
 SCREENED = Q(rater__excluded=False, rejected=False)
 
@@ -93,9 +95,13 @@ class RatingQuerySet(models.QuerySet["Rating"]):
     def accepted(self) -> Self:
         return self.filter(FINISHED, SCREENED)
 
+    def whole(self) -> Self:
+        """Without those that were made under another list, and lack some of the actions."""
+        return self.filter(WHOLE)
+
     def holding_slots(self) -> Self:
-        """Crowd ratings that are accepted, or on their way to it."""
-        return self.crowd().filter(FINISHED | IN_HAND, SCREENED)
+        """Whole crowd ratings that are accepted, or on their way to it."""
+        return self.crowd().filter(FINISHED | IN_HAND, SCREENED, WHOLE)
 
     def with_status(self) -> Self:
         return self.annotate(
@@ -127,9 +133,12 @@ class Rating(models.Model):
     )
     position = models.PositiveSmallIntegerField(null=True)
     kind = models.CharField(max_length=8, choices=Kind, default=Kind.REGULAR)
-    scores = models.CharField(max_length=50, blank=True, help_text="One digit per action.")
+    scores = models.CharField(max_length=50, blank=True, help_text="See analysis.scores.")
     listened_ms = models.PositiveIntegerField(null=True)
     rejected = models.BooleanField(default=False, help_text="By the file that it came from.")
+    redealt = models.BooleanField(
+        default=False, help_text="Dealt to have its gaps filled in. It counts meanwhile."
+    )
     details = models.JSONField(null=True, blank=True, help_text="That file's further columns.")
     # The newest import to mention it. An index would slow the saving of every live rating.
     imported_by = models.ForeignKey(

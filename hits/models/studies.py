@@ -143,6 +143,12 @@ class Study(models.Model):
     rehearsal_of = models.ForeignKey(
         "self", models.SET_NULL, null=True, editable=False, related_name="rehearsals"
     )
+    copied_from = models.CharField(
+        max_length=80, blank=True, editable=False, help_text="That study's name at the time."
+    )
+    rules_recorded_from = models.DateTimeField(
+        null=True, editable=False, help_text="Set if it is older than the record of rule changes."
+    )
     erased_raters = models.PositiveIntegerField(default=0, editable=False)
     # Whatever could change a result adds one to the revision. Stored results note the revision
     # that they were made from, which is how a task knows that they are out of date.
@@ -230,6 +236,15 @@ class Clip(models.Model):
 
     def __str__(self) -> str:
         return self.filename
+
+
+class ReleasedAudio(models.Model):
+    """A clip has let go of this audio, so its files are to be deleted unless another has it."""
+
+    digest = models.CharField(max_length=64)
+
+    def __str__(self) -> str:
+        return self.digest
 
 
 class Agreement(models.Model):

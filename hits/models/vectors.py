@@ -7,6 +7,7 @@ class VectorIndex(models.Model):
     study = models.OneToOneField("Study", models.CASCADE, related_name="vector_index")
     revision = models.PositiveIntegerField()
     next_at = models.DateTimeField()
+    lab = models.BooleanField(default=False, help_text="They are a pilot's, from lab ratings.")
     classes = models.JSONField(help_text="Each category's name, clips and mean vector.")
 
     def __str__(self) -> str:

@@ -5,10 +5,12 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
-from django.db.models import Exists, OuterRef, QuerySet, Subquery, Value
+from django.db.models import Case, Exists, OuterRef, Q, QuerySet, Subquery, Value, When
 from django.db.models.functions import Coalesce
 
 from hits.models import Membership, Offer, Rater, Role, Study
+
+OWNING = Q(role=Role.OWNER, user__is_active=True)
 
 
 @dataclass(frozen=True)
@@ -52,13 +54,18 @@ class Actor:
         )
 
 
+def team_of(study: Study) -> QuerySet[Membership]:
+    """A rehearsal has no team of its own, and follows that of its study."""
+    return Membership.objects.filter(study=study.rehearsal_of_id or study.pk)
+
+
 def studies_of(user: User) -> QuerySet[Any]:
-    """Each with the user's `role`. A study with no team belongs to the administrators."""
-    members = Membership.objects.filter(study=OuterRef("pk"))
-    own = members.filter(user=user)
-    visible = Exists(own) | ~Exists(members) if user.is_superuser else Exists(own)
-    role = Coalesce(Subquery(own.values("role")), Value(Role.OWNER.value))
-    return Study.objects.filter(visible).annotate(role=role).order_by("-pk")
+    """Each with the user's `role`. One with no owner who can log in is the administrators'."""
+    members = Membership.objects.filter(study=Coalesce(OuterRef("rehearsal_of"), OuterRef("pk")))
+    role: Any = Subquery(members.filter(user=user).values("role"))
+    if user.is_superuser:
+        role = Case(When(Exists(members.filter(OWNING)), then=role), default=Value("owner"))
+    return Study.objects.annotate(role=role).filter(role__isnull=False).order_by("-pk")
 
 
 def open_study(user: User, name: str) -> Actor:

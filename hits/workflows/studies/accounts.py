@@ -11,9 +11,9 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from analysis.errors import InputError
-from hits.models import ApiToken, Invitation
+from hits.models import ApiToken, Invitation, Membership, Role, Study
 from hits.workflows.site import site_url
-from hits.workflows.studies.access import Actor
+from hits.workflows.studies.access import OWNING, Actor
 
 LINK_LIFE = timedelta(days=7)
 MAX_TOKENS = 50
@@ -37,6 +37,16 @@ def open_invitations() -> QuerySet[Invitation]:
     return Invitation.objects.filter(expires_at__gt=timezone.now())
 
 
+def site_invitations() -> QuerySet[Invitation]:
+    """The unused links that make an account or reset a password. A study's owners see its own."""
+    return open_invitations().filter(study=None).select_related("inviter", "resets").order_by("pk")
+
+
+def withdraw(pk: int) -> None:
+    if not site_invitations().filter(pk=pk).delete()[0]:
+        raise InputError("That link has been used or withdrawn, or has expired.")
+
+
 def find_invitation(secret: str) -> Invitation | None:
     return open_invitations().filter(digest=_digest(secret)).first()
 
@@ -55,9 +65,17 @@ def accept(invitation: Invitation, user: User) -> None:
         Invitation.objects.filter(resets=user).delete()
         user.api_tokens.all().delete()
     if invitation.study:
-        role = {"role": invitation.role}
-        if user.memberships.get_or_create(study=invitation.study, defaults=role)[1]:
-            Actor(invitation.study, user).log("joined the team", invitation.role)
+        _join(invitation.study, user, Role(invitation.role))
+
+
+def _join(study: Study, user: User, role: Role) -> None:
+    member = user.memberships.filter(study=study).first()
+    if member and Actor(study, user, member.role).has(role):
+        raise InputError(
+            f"You are already on the team of {study}, as {member.role}. The link is still unused."
+        )
+    user.memberships.update_or_create(study=study, defaults={"role": role})
+    Actor(study, user).log("changed their role" if member else "joined the team", role)
 
 
 def find_user(username: str) -> User:
@@ -68,14 +86,23 @@ def find_user(username: str) -> User:
     return user
 
 
-def set_rights(user: User, *, spend: bool, active: bool) -> None:
+def set_rights(user: User, *, spend: bool | None = None, active: bool | None = None) -> None:
+    """None leaves a right as it is."""
     if user.is_superuser:
         raise InputError("An administrator's rights cannot be taken away here.")
-    permission = Permission.objects.get(content_type__app_label="hits", codename="spend")
-    user.user_permissions.set([permission] if spend else [])
-    User.objects.filter(pk=user.pk).update(is_active=active)
-    if not active:
+    if spend is not None:
+        permission = Permission.objects.get(content_type__app_label="hits", codename="spend")
+        user.user_permissions.set([permission] if spend else [])
+    if active is not None:
+        User.objects.filter(pk=user.pk).update(is_active=active)
+    if active is False:
         Invitation.objects.filter(inviter=user).delete()
+
+
+def left_ownerless(user: User) -> QuerySet[Study]:
+    """The account's studies that have passed to the administrators, since it is switched off."""
+    owned = Study.objects.filter(memberships__user=user, memberships__role=Role.OWNER)
+    return owned.exclude(pk__in=Membership.objects.filter(OWNING).values("study")).order_by("pk")
 
 
 def create_token(user: User, name: str) -> str:
