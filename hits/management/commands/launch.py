@@ -9,6 +9,7 @@ from hits.management.flags import add_flags, read_flags
 from hits.models import Launch
 from hits.platforms import PLATFORMS
 from hits.workflows import site
+from hits.workflows.options import declared
 from hits.workflows.recruiting import launches, links, money, offers
 from hits.workflows.studies.access import Actor
 
@@ -40,9 +41,7 @@ class Command(StudyCommand):
         self.result(found, found.get("paste", url))
 
     def launch_paid(self, actor: Actor, options: dict[str, Any]) -> Launch:
-        if read_flags(launches.Link, options | {"platform": "link"}) != launches.Link(
-            platform="link"
-        ):
+        if any(options[each.name] for each in declared(launches.Link) if not each.required):
             raise InputError("--rater, and a recruiter's ID and endings, are for links.")
         quote = offers.quote(actor.study, read_flags(offers.Terms, options))
         self.say(columns(quote.lines()))
@@ -56,7 +55,7 @@ class Command(StudyCommand):
         if budget < quote.total:
             self.say(f"A budget of {cap} covers only {budget // quote.place_cost:,} of the places.")
         self.confirm(f"Spend up to {cap} of real money on {quote.service.name}?", options["yes"])
-        launch = offers.launch_paid(actor, quote, budget, skip_checks=bool(options["skip_checks"]))
+        launch = offers.launch_paid(actor, quote, budget, skip_doctor=bool(options["skip_doctor"]))
         if launch.offer.problem:
             self.say(f"{launch.offer.problem} The server will try again.")
         self.say("Keep `serve` running: it buys places and pays. `payments` shows how far.")

@@ -93,7 +93,7 @@ def launch_paid(actor: Actor, options: offers.PaidLaunch, work: Workspace) -> La
     quote = offers.agreed_quote(actor, options)  # if repeated, this finds the launch and refuses
     return {
         "launch": offers.launch_paid(
-            actor, quote, options.budget, skip_checks=options.skip_checks
+            actor, quote, options.budget, skip_doctor=options.skip_doctor
         ).pk
     }
 

@@ -47,7 +47,7 @@ class Terms(Options):
 class PaidLaunch(Terms):
     reward: Cents = option(help="The quote's. Repeating it is how you agree to spend real money.")
     budget: Cents = option(help=BUDGET)
-    skip_checks: bool = option(False, "Launch even if the doctor finds that raters cannot come.")
+    skip_doctor: bool = option(False, "Launch even if the doctor finds that raters cannot come.")
 
 
 @dataclass(frozen=True)
@@ -139,14 +139,14 @@ def estimate_minutes(study: Study) -> int:
     return math.ceil(seconds / 60)
 
 
-def launch_paid(actor: Actor, quote: Quote, budget: int, *, skip_checks: bool = False) -> Launch:
+def launch_paid(actor: Actor, quote: Quote, budget: int, *, skip_doctor: bool = False) -> Launch:
     """Start recruiting. Call this only once the researcher has agreed to the quote and budget."""
     study, terms, service = quote.study, quote.terms, quote.service
     if not service.sandbox:
         actor.require_spending()
     if not service.is_local and not site.site_url().startswith("https://"):
         raise InputError("Raters must be able to reach this site. Give it an https:// address.")
-    if not (service.is_local or skip_checks):
+    if not (service.is_local or skip_doctor):
         readiness.require_ready(study)
     _check_budget(budget, quote.place_cost, terms.currency, "one place")
     with study.locked():
