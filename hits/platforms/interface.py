@@ -2,7 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import ClassVar, Literal, NamedTuple, TypedDict
@@ -31,6 +31,10 @@ class MissingError(DeclinedError):
     """The platform has no such posting, or does not show it yet."""
 
 
+class NoCredentialError(DeclinedError):
+    """The environment lacks what the call needs, so it was never made."""
+
+
 class Stage(StrEnum):
     """Where a posting (a HIT, or a Prolific study) stands."""
 
@@ -48,16 +52,20 @@ class Status(StrEnum):
     REJECTED = "rejected"
     RETURNED = "returned"
     TIMED_OUT = "timed_out"
+    SCREENED_OUT = "screened"  # and paid for that by the platform, on the researcher's word there
 
 
 class Ending(StrEnum):
-    """How a rater leaves. The first two are paid; the others give their place back."""
+    """How a rater leaves. The first two submit and get the reward; the rest return their place."""
 
     FINISHED = "finished"
     NO_WORK = "no_work"
+    SCREENED_OUT = "screened_out"  # a bonus for their time follows
     DECLINED = "declined"
-    NO_HEADPHONES = "no_headphones"
     TURNED_AWAY = "turned_away"
+
+
+SUBMITTING = (Ending.FINISHED, Ending.NO_WORK)
 
 
 class Exit(TypedDict):
@@ -90,6 +98,25 @@ class PostingSnapshot(NamedTuple):
     unspent: int  # places that could still lead to a submission, those being worked on included
     working: int
     submissions: list[Submission]
+    reward: int = 0  # it can be raised on the platform's own site
+    place_cost: int = 0  # with fees and tax, where the platform has said
+
+
+class TicketState(NamedTuple):
+    """What the platform says of a ticket that it knows."""
+
+    posting: str
+    status: Status
+
+
+class Account(NamedTuple):
+    """Where a launch's money would come from."""
+
+    currency: str
+    funds: int  # not yet set aside for anything
+    project: str = ""  # its ID, on a platform that has projects
+    project_name: str = ""
+    workspace: str = ""
 
 
 class Listing(NamedTuple):
@@ -104,6 +131,7 @@ class Listing(NamedTuple):
     minutes_allowed: int
     approval_rate_over: int
     approvals_over: int
+    blocked: Sequence[str] = ()
 
 
 class HourlyPay(NamedTuple):
@@ -119,9 +147,14 @@ class Platform(ABC):
     worker_site: str
     key: str = ""  # the launch's secret, from which codes and names are made
     sandbox: bool = False
+    project: str = ""  # as the researcher named it, or its ID
+    timeout: float = TIMEOUT_SECONDS
 
     name: ClassVar[str]
     hourly_pay: ClassVar[dict[str, HourlyPay]]  # by currency
+    list_fee: ClassVar[float]  # the highest that it publishes, as a share of the reward
+    approvals_over: ClassVar[int]  # the default filter
+    pays_screen_outs: ClassVar[bool]
     ticket_parameters: ClassVar[tuple[str, str]]
     places_per_posting: ClassVar[int]
     postings_grow: ClassVar[bool]
@@ -145,12 +178,23 @@ class Platform(ABC):
             return SANDBOX_CREDENTIAL
         if value := os.environ.get(variable, "").strip():
             return value
-        raise DeclinedError(f"Set {variable}, both for this command and for the server.")
+        raise NoCredentialError(f"Set {variable}, both for this command and for the server.")
 
     def read_ticket(self, query: Mapping[str, str]) -> Ticket | None:
         ticket = Ticket(*(query.get(name, "") for name in self.ticket_parameters))
-        sound = all(part.isascii() and part.isalnum() and len(part) <= 64 for part in ticket)
-        return ticket if sound else None
+        return ticket if all(map(is_id, ticket)) else None
+
+    @abstractmethod
+    def account(self) -> Account:
+        """Check the credentials and the project, and read the funds. This changes nothing."""
+
+    @abstractmethod
+    def pool(self, account: Account, approval_rate_over: int, approvals_over: int) -> int | None:
+        """How many people pass the filters, if the platform tells."""
+
+    @abstractmethod
+    def check_ticket(self, ticket: Ticket, query: Mapping[str, str]) -> TicketState | None:
+        """None if the platform says that the link cannot be this person's. It makes one call."""
 
     @abstractmethod
     def exit(self, ending: Ending, ticket: str = "") -> Exit: ...
@@ -191,6 +235,10 @@ class Platform(ABC):
         """Pay for a submission. No platform pays twice for one."""
 
     @abstractmethod
+    def request_return(self, ticket: str, reason: str) -> None:
+        """Ask someone to take their submission back, where they can. They need not."""
+
+    @abstractmethod
     def reject(self, ticket: str, reason: str) -> None: ...
 
     @abstractmethod
@@ -212,6 +260,10 @@ def address(variable: str, default: str) -> str:
     if not (local or (parts.scheme == "https" and parts.hostname)) or parts.username:
         raise InputError(f"{variable} must be an https:// address, with no user name in it.")
     return url
+
+
+def is_id(text: str) -> bool:
+    return text.isascii() and text.isalnum() and len(text) <= 64
 
 
 def decimal(cents: int) -> str:

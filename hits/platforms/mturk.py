@@ -1,7 +1,8 @@
 """Mechanical Turk, through boto3."""
 
 import os
-from collections.abc import Callable, Iterator
+import threading
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
@@ -11,7 +12,8 @@ from typing import Any, Self
 
 from analysis.errors import InputError
 from hits.platforms.interface import (
-    TIMEOUT_SECONDS,
+    SUBMITTING,
+    Account,
     DeclinedError,
     Ending,
     Exit,
@@ -26,8 +28,10 @@ from hits.platforms.interface import (
     Submission,
     ThrottledError,
     Ticket,
+    TicketState,
     address,
     decimal,
+    is_id,
 )
 
 CLOSURE = (
@@ -43,11 +47,16 @@ SCHEMAS = "http://mechanicalturk.amazonaws.com/AWSMechanicalTurkDataSchemas"
 APPROVAL_RATE = "000000000000000000L0"
 HITS_APPROVED = "00000000000000000040"
 LIFETIME = timedelta(days=30)
+# boto3 cannot make two clients at once.
+MAKING_A_CLIENT = threading.Lock()
 
 
 class MTurk(Platform):
     name = "MTurk"
     hourly_pay = {"USD": HourlyPay(least=0, usual=1200)}
+    list_fee = 0.2
+    approvals_over = 1000
+    pays_screen_outs = False  # it can pay nothing without a submission
     ticket_parameters = ("workerId", "assignmentId")
     places_per_posting = 9  # the fee doubles at ten
     postings_grow = False
@@ -64,8 +73,26 @@ class MTurk(Platform):
         endpoint = address("MTURK_ENDPOINT", "")
         return cls(endpoint, address("MTURK_WORKER_SITE", WORKER_SITES.get(endpoint, endpoint)))
 
+    def account(self) -> Account:
+        balance = self._call("get_account_balance")["AvailableBalance"]
+        return Account("USD", int(Decimal(balance) * 100))
+
+    def pool(self, account: Account, approval_rate_over: int, approvals_over: int) -> None:
+        """MTurk does not tell."""
+
+    def check_ticket(self, ticket: Ticket, query: Mapping[str, str]) -> TicketState | None:
+        """MTurk names nobody until they submit. It only counts those who have accepted a HIT."""
+        hit = query.get("hitId", "")
+        if not is_id(hit):
+            return None
+        try:
+            working = self._call("get_hit", HITId=hit)["HIT"]["NumberOfAssignmentsPending"]
+        except MissingError:
+            return None
+        return TicketState(hit, Status.WORKING) if working else None
+
     def exit(self, ending: Ending, ticket: str = "") -> Exit:
-        if ending not in (Ending.FINISHED, Ending.NO_WORK):
+        if ending not in SUBMITTING:
             text = "Please return this HIT. That does not affect your approval rate."
             return Exit(method="get", url="", form={}, text=text)
         # The link's turkSubmitTo is unsigned, so the form goes to the launch's own site instead.
@@ -152,6 +179,9 @@ class MTurk(Platform):
     def approve(self, ticket: str, was_rejected: bool) -> None:
         self._call("approve_assignment", AssignmentId=ticket, OverrideRejection=was_rejected)
 
+    def request_return(self, ticket: str, reason: str) -> None:
+        """A HIT cannot be returned once it is submitted."""
+
     def reject(self, ticket: str, reason: str) -> None:
         self._call("reject_assignment", AssignmentId=ticket, RequesterFeedback=reason)
 
@@ -219,21 +249,23 @@ class MTurk(Platform):
         import boto3
         from botocore.config import Config
 
-        return boto3.client(
-            "mturk",
-            region_name="us-east-1",
-            endpoint_url=self.endpoint,
-            aws_access_key_id=self.credential("AWS_ACCESS_KEY_ID"),
-            aws_secret_access_key=self.credential("AWS_SECRET_ACCESS_KEY"),
-            aws_session_token=None if self.sandbox else os.environ.get("AWS_SESSION_TOKEN"),
-            config=Config(
-                # A retry out of our sight would turn a lost reply into what looks like a refusal.
-                retries={"total_max_attempts": 1},
-                connect_timeout=TIMEOUT_SECONDS,
-                read_timeout=TIMEOUT_SECONDS,
-                proxies={} if self.is_local else None,
-            ),
+        config = Config(
+            # A retry out of our sight would turn a lost reply into what looks like a refusal.
+            retries={"total_max_attempts": 1},
+            connect_timeout=self.timeout,
+            read_timeout=self.timeout,
+            proxies={} if self.is_local else None,
         )
+        with MAKING_A_CLIENT:
+            return boto3.client(
+                "mturk",
+                region_name="us-east-1",
+                endpoint_url=self.endpoint,
+                aws_access_key_id=self.credential("AWS_ACCESS_KEY_ID"),
+                aws_secret_access_key=self.credential("AWS_SECRET_ACCESS_KEY"),
+                aws_session_token=None if self.sandbox else os.environ.get("AWS_SESSION_TOKEN"),
+                config=config,
+            )
 
 
 def _more_than(qualification: str, value: int) -> dict[str, Any]:

@@ -1,9 +1,11 @@
 """Prolific, through its REST API."""
 
 import hashlib
+import math
+import os
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime
 from functools import cached_property, partial
@@ -12,7 +14,8 @@ from itertools import count
 from typing import TYPE_CHECKING, Any, Self
 
 from hits.platforms.interface import (
-    TIMEOUT_SECONDS,
+    SUBMITTING,
+    Account,
     DeclinedError,
     Ending,
     Exit,
@@ -26,6 +29,7 @@ from hits.platforms.interface import (
     Submission,
     ThrottledError,
     Ticket,
+    TicketState,
     address,
     decimal,
 )
@@ -39,14 +43,10 @@ QUERY = "?PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%
 PAGE_SIZE = 100
 RETRY_SECONDS = (0.05, 0.5)
 
-# Each ending's type of completion code and, if it is unpaid, why we ask for a return.
-CODES = {
-    Ending.FINISHED: ("COMPLETED", ""),
-    Ending.NO_WORK: ("OTHER", ""),
-    Ending.DECLINED: ("NO_CONSENT", "You chose not to take part."),
-    Ending.NO_HEADPHONES: ("INCOMPATIBLE_DEVICE", "This study needs stereo headphones."),
-    Ending.TURNED_AWAY: ("OTHER", "This study has no further sounds for you."),
-}
+# Any code makes a submission, which Prolific pays in full after 21 days even if its return was
+# requested. So only the endings that earn the reward have one.
+CODE_TYPES = {Ending.FINISHED: "COMPLETED", Ending.NO_WORK: "OTHER"}
+RETURN = "Please go back to Prolific and return your submission. There is no penalty."
 STAGES = {
     "UNPUBLISHED": Stage.DRAFT,
     "PAUSED": Stage.PAUSED,
@@ -59,14 +59,21 @@ STATUSES = {
     "PARTIALLY APPROVED": Status.APPROVED,
     "REJECTED": Status.REJECTED,
     "RETURNED": Status.RETURNED,
-    "SCREENED OUT": Status.RETURNED,
+    "SCREENED OUT": Status.SCREENED_OUT,
     "TIMED-OUT": Status.TIMED_OUT,
 }
+
+
+class WrongRequestError(DeclinedError):
+    """The fault is in what was asked, such as an unknown ID, and not in the account."""
 
 
 class Prolific(Platform):
     name = "Prolific"
     hourly_pay = {"USD": HourlyPay(least=800, usual=1200), "GBP": HourlyPay(least=600, usual=900)}
+    list_fee = 0.428
+    approvals_over = 50  # the paper's 1,000 suits MTurk, where a task takes seconds
+    pays_screen_outs = True
     ticket_parameters = ("PROLIFIC_PID", "SESSION_ID")
     places_per_posting = 1000  # every look reads all of a study's submissions
     postings_grow = True
@@ -79,15 +86,57 @@ class Prolific(Platform):
     @classmethod
     def configured(cls) -> Self:
         endpoint = address("PROLIFIC_ENDPOINT", API)
-        return cls(endpoint, WORKER_SITE if endpoint == API else endpoint)
+        project = os.environ.get("PROLIFIC_PROJECT", "").strip()
+        return cls(endpoint, WORKER_SITE if endpoint == API else endpoint, project=project)
+
+    def account(self) -> Account:
+        """Each workspace has its own funds, so with several the project has to be named."""
+        projects = [
+            (workspace, project)
+            for workspace in self._list("workspaces/")
+            for project in self._list(f"workspaces/{workspace['id']}/projects/")
+        ]
+        fitting = [(w, p) for w, p in projects if self.project in ("", p["id"], p["title"])]
+        if len({workspace["id"] for workspace, _ in fitting}) != 1:
+            names = "; ".join(f"{p['title']} in {w['title']} ({p['id']})" for w, p in projects)
+            raise DeclinedError(
+                "Choose the Prolific project that pays, by its title or ID, with --project or "
+                f"PROLIFIC_PROJECT. Your account has: {names or 'none'}."
+            )
+        workspace, project = fitting[0]
+        balance = self._read("GET", f"workspaces/{workspace['id']}/balance/")
+        return Account(
+            currency=balance["currency_code"],
+            funds=balance["available_balance"],
+            project=project["id"],
+            project_name=f"{project['title']} in {workspace['title']}",
+            workspace=workspace["id"],
+        )
+
+    def pool(self, account: Account, approval_rate_over: int, approvals_over: int) -> int:
+        """Prolific says 0 for anything under 25."""
+        filters = self._filters(approval_rate_over, approvals_over)
+        question = {"filters": filters, "workspace_id": account.workspace}
+        return self._read("POST", "eligibility-count/", question)["count"]
+
+    def check_ticket(self, ticket: Ticket, query: Mapping[str, str]) -> TicketState | None:
+        try:
+            found = self._call("GET", f"submissions/{ticket.id}/")
+        except WrongRequestError:
+            return None
+        if found["participant"] != ticket.rater:
+            return None
+        return TicketState(found["study_id"], STATUSES.get(found["status"], Status.WORKING))
 
     def exit(self, ending: Ending, ticket: str = "") -> Exit:
-        code = self._code(ending)
-        text = {
-            Ending.FINISHED: f"Go back to Prolific to be paid. Your completion code is {code}.",
-            Ending.NO_WORK: f"You will be paid all the same. Your completion code is {code}.",
-        }.get(ending, "Please go back to Prolific and return your submission. There is no penalty.")
-        url = f"{self.worker_site}/submissions/complete?cc={code}"
+        url, text = f"{self.worker_site}/submissions", RETURN
+        if ending == Ending.SCREENED_OUT:
+            text += " Once you have, we pay for your time with a bonus."
+        elif ending in SUBMITTING:
+            code, finished = self._code(ending), ending == Ending.FINISHED
+            url += f"/complete?cc={code}"
+            text = "Go back to Prolific to be paid" if finished else "You will be paid all the same"
+            text += f". Your completion code is {code}."
         return Exit(method="get", url=url, form={}, text=text)
 
     def cost(self, amount: int) -> int:
@@ -102,6 +151,7 @@ class Prolific(Platform):
 
     def post(self, listing: Listing, key: str, places: int) -> str:
         """Make a draft, which costs nothing. Only the one whose ID we stored is ever published."""
+        filters = self._filters(listing.approval_rate_over, listing.approvals_over)
         study = {
             "name": listing.title,
             "internal_name": key,
@@ -112,11 +162,18 @@ class Prolific(Platform):
             "estimated_completion_time": listing.minutes,
             "maximum_allowed_time": listing.minutes_allowed,
             "reward": listing.reward,
-            "completion_codes": [self._completion_code(ending) for ending in Ending],
+            "completion_codes": [self._completion_code(ending) for ending in SUBMITTING],
             "peripheral_requirements": ["audio"],
             "study_labels": ["annotation"],
-            "filters": self._filters(listing),
+            "filters": filters,
+            **({"project": self.project} if self.project else {}),
         }
+        if listing.blocked:
+            blocklist = {"filter_id": "custom_blocklist", "selected_values": listing.blocked}
+            # Prolific refuses the whole list if one of its accounts has been deleted.
+            with suppress(DeclinedError):
+                study_for_the_rest = study | {"filters": [*filters, blocklist]}
+                return self._call("POST", "studies/", study_for_the_rest)["id"]
         return self._call("POST", "studies/", study)["id"]
 
     def find(self, key: str) -> str:
@@ -133,7 +190,13 @@ class Prolific(Platform):
         stage = STAGES.get(study["status"], Stage.OPEN)
         if stage == Stage.ENDED and not unspent:
             stage = Stage.FULL  # more places will reopen it
-        return PostingSnapshot(stage, places, unspent, counts[Status.WORKING], submissions)
+        place_cost = 0
+        if stage == Stage.DRAFT:  # its workspace may have other fees than the calculator's
+            parts = self._projected_cost(posting)
+            total = sum(parts[name]["amount"] for name in ("rewards", "fees", "tax"))
+            place_cost = math.ceil(total / places)
+        working, reward = counts[Status.WORKING], round(study["reward"])
+        return PostingSnapshot(stage, places, unspent, working, submissions, reward, place_cost)
 
     def open(self, posting: str, seen: PostingSnapshot, listing: Listing, places: int) -> None:
         stage = seen.stage
@@ -141,9 +204,7 @@ class Prolific(Platform):
             study = self._call("PATCH", f"studies/{posting}/", {"total_available_places": places})
             stage = STAGES.get(study["status"], Stage.OPEN)
         if stage == Stage.DRAFT:
-            currency = self._read("GET", f"studies/{posting}/cost/")["rewards"]["rewards"][
-                "currency"
-            ]
+            currency = self._projected_cost(posting)["rewards"]["currency"]
             if currency != listing.currency:
                 raise DeclinedError(
                     f"Your Prolific account pays in {currency}, not {listing.currency}. "
@@ -160,10 +221,14 @@ class Prolific(Platform):
         self._change(posting, "STOP")
 
     def block_worker(self, rater: str, blocked: bool) -> None:
-        """Prolific lets nobody take a second place in a study."""
+        """Nobody can take a second place in a study, and the next has the listing's blocklist."""
 
     def approve(self, ticket: str, was_rejected: bool) -> None:
         self._call("POST", f"submissions/{ticket}/transition/", {"action": "APPROVE"})
+
+    def request_return(self, ticket: str, reason: str) -> None:
+        request = {"request_return_reasons": [reason]}
+        self._call("POST", f"submissions/{ticket}/request-return/", request, reply=False)
 
     def reject(self, ticket: str, reason: str) -> None:
         decision = {"action": "REJECT", "message": reason, "rejection_category": "OTHER"}
@@ -184,19 +249,21 @@ class Prolific(Platform):
         return hashlib.sha256(f"{self.key} {ending}".encode()).hexdigest()[:8].upper()
 
     def _completion_code(self, ending: Ending) -> dict[str, Any]:
-        kind, reason = CODES[ending]
-        action = {"action": "MANUALLY_REVIEW"}
-        if reason:
-            action = {"action": "REQUEST_RETURN", "return_reason": reason}
-        return {"code": self._code(ending), "code_type": kind, "actions": [action]}
+        actions = [{"action": "MANUALLY_REVIEW"}]
+        return {"code": self._code(ending), "code_type": CODE_TYPES[ending], "actions": actions}
 
-    def _filters(self, listing: Listing) -> list[dict[str, Any]]:
+    def _projected_cost(self, draft: str) -> dict[str, Any]:
+        return self._read("GET", f"studies/{draft}/cost/", query={"is_projected": "true"})[
+            "rewards"
+        ]
+
+    def _filters(self, approval_rate_over: int, approvals_over: int) -> list[dict[str, Any]]:
         """The API fixes no IDs for filters or their choices, so they are checked each time."""
         offered = {item["filter_id"]: item for item in self._read("GET", "filters/")["results"]}
         ranges = {
             "age": {"lower": 18, "upper": 60},
-            "approval_rate": {"lower": listing.approval_rate_over + 1, "upper": 100},
-            "approval_numbers": {"lower": listing.approvals_over + 1},
+            "approval_rate": {"lower": approval_rate_over + 1, "upper": 100},
+            "approval_numbers": {"lower": approvals_over + 1},
         }
         labels = {"fluent-languages": "English", "hearing-difficulties": "No"}
         filters: list[dict[str, Any]] = [
@@ -254,7 +321,9 @@ class Prolific(Platform):
         detail = response.reason_phrase
         with suppress(ValueError, LookupError, AttributeError, TypeError):
             detail = str(response.json().get("error", response.json())["detail"])
-        raise DeclinedError(f"Prolific refused: {detail.replace(token, '...')[:300]}")
+        wrong = response.status_code in (httpx.codes.BAD_REQUEST, httpx.codes.NOT_FOUND)
+        kind = WrongRequestError if wrong else DeclinedError
+        raise kind(f"Prolific refused: {detail.replace(token, '...')[:300]}")
 
     @cached_property
     def _client(self) -> "httpx.Client":
@@ -262,7 +331,7 @@ class Prolific(Platform):
 
         return httpx.Client(
             base_url=f"{self.endpoint}/api/v1/",
-            timeout=TIMEOUT_SECONDS,
+            timeout=self.timeout,
             trust_env=not self.is_local,
         )
 

@@ -224,7 +224,7 @@ class Sandbox(ABC):
             elif request.path == "/return" and current:
                 self.give_back(current)
             return Reply(303, headers={"Location": "/"})
-        if request.path != "/":
+        if request.path not in ("/", "/submissions"):
             return Reply(404)
         if task := current.task if current else self.offered_to(newcomer):
             context |= {

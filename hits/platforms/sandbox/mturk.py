@@ -118,6 +118,9 @@ class MTurkSandbox(Sandbox):
             return _reply(400, {"__type": "ThrottlingException", "message": "Rate exceeded"})
         return _reply(500, {"__type": "ServiceFault", "Message": "Try again."})
 
+    def _get_account_balance(self, body: Json) -> Json:
+        return {"AvailableBalance": decimal(self.funds)}
+
     def _create_hit(self, body: Json) -> Json:
         self._refuse_repeat(body, "HitAlreadyExists")
         try:

@@ -17,7 +17,8 @@ from hits.platforms.sandbox.server import Reply, Request, json_reply
 Json = dict[str, Any]
 
 ID = re.compile(r"[0-9a-f]{24}")
-FEE = 1 / 3  # the academic rate
+ACADEMIC_FEE = 1 / 3
+POOL = 40_000  # a made-up number of people, which no filter changes
 REQUIRED = {
     "name",
     "description",
@@ -32,6 +33,7 @@ FILTERS: dict[str, dict[str, str] | None] = {
     "age": None,
     "approval_rate": None,
     "approval_numbers": None,
+    "custom_blocklist": None,
     "fluent-languages": {"18": "Dutch", "19": "English"},
     "hearing-difficulties": {"0": "Yes", "1": "No"},
 }
@@ -48,6 +50,7 @@ STATUSES = {
     Status.REJECTED: "REJECTED",
     Status.RETURNED: "RETURNED",
     Status.TIMED_OUT: "TIMED-OUT",
+    Status.SCREENED_OUT: "SCREENED OUT",
 }
 
 
@@ -59,9 +62,18 @@ class ProlificSandbox(Sandbox):
 
     def __init__(self, port: int = 0) -> None:
         super().__init__(port)
+        self.fee_share = (
+            ACADEMIC_FEE  # the workspace's; the calculator always uses the academic one
+        )
+        # The title of each workspace's one project, by an ID that both share.
+        self.projects = {"5" * 24: "Sandbox"}
         self.batches: dict[str, list[tuple[Work, int]]] = {}
         self.bonuses_on_their_way: list[tuple[Work, int]] = []
         self.routes: dict[str, tuple[int, Callable[[str, Json], Any]]] = {
+            "GET workspaces/": (200, self._list_workspaces),
+            "GET workspaces/ID/projects/": (200, self._list_projects),
+            "GET workspaces/ID/balance/": (200, self._balance),
+            "POST eligibility-count/": (200, lambda *_: {"count": POOL}),
             "GET filters/": (200, self._list_filters),
             "POST study-cost-calculator/": (200, self._calculate),
             "POST studies/": (201, self._create_study),
@@ -73,6 +85,7 @@ class ProlificSandbox(Sandbox):
             "GET submissions/": (200, self._list_submissions),
             "GET submissions/ID/": (200, self._submission),
             "POST submissions/ID/transition/": (200, self._move_submission),
+            "POST submissions/ID/request-return/": (200, self._request_return),
             "POST submissions/bonus-payments/": (201, self._set_up_bonuses),
             "POST bulk-bonus-payments/ID/pay/": (202, self._pay_bonuses),
         }
@@ -84,14 +97,15 @@ class ProlificSandbox(Sandbox):
         record = self.records.get(worker, Record())
         values = {"approval_rate": record.approval_rate, "approval_numbers": record.approvals}
         for item in task.fields.get("filters", []):
-            if values.get(item["filter_id"], math.inf) < item.get("selected_range", {}).get(
-                "lower", 0
-            ):
+            least = item.get("selected_range", {}).get("lower", 0)
+            if values.get(item["filter_id"], math.inf) < least:
+                return False
+            if item["filter_id"] == "custom_blocklist" and worker in item["selected_values"]:
                 return False
         return all(work.worker != worker for work in task.work)
 
     def fee(self, amount: int, task: Task | None = None) -> int:
-        return round(amount * FEE)
+        return round(amount * self.fee_share)
 
     def link(self, task: Task, work: Work | None = None) -> str:
         if work is None:
@@ -104,12 +118,6 @@ class ProlificSandbox(Sandbox):
         if not work:
             raise RuleError("You have no submission under way.")
         self.hand_in(work, form.get("cc", "NOCODE"))
-        codes = [
-            code for code in work.task.fields["completion_codes"] if code["code"] == work.answer
-        ]
-        for action in (action for code in codes for action in code["actions"]):
-            if action["action"] == "REQUEST_RETURN":
-                work.feedback = f"Please return this submission. {action['return_reason']}"
         self._close_if_full(work.task)
 
     def new_ticket(self, task: Task) -> str:
@@ -120,6 +128,14 @@ class ProlificSandbox(Sandbox):
             super().pass_time(seconds)
             while self.bonuses_on_their_way:
                 self.pay(*self.bonuses_on_their_way.pop())
+
+    def raise_reward(self, task: Task, reward: int) -> None:
+        """Put an underpaying study right, as on the site: those already paid get the difference."""
+        task.reward, fee = reward, self.fee(reward)
+        for number, entry in enumerate(self.ledger):
+            if entry.work.task is task and not entry.is_bonus:
+                self.funds -= reward + fee - entry.amount - entry.fee
+                self.ledger[number] = entry._replace(amount=reward, fee=fee)
 
     def call_name(self, request: Request) -> str:
         _, api, path = request.path.partition("/api/v1/")
@@ -142,11 +158,20 @@ class ProlificSandbox(Sandbox):
             _error(429, "Too many requests.") if throttled else Reply(502, "<h1>Bad Gateway</h1>")
         )
 
+    def _list_workspaces(self, _: str, query: Json) -> Json:
+        return {"results": [{"id": key, "title": "Workspace"} for key in self.projects]}
+
+    def _list_projects(self, workspace: str, query: Json) -> Json:
+        return {"results": [{"id": workspace, "title": _get(self.projects, workspace)}]}
+
+    def _balance(self, workspace: str, query: Json) -> Json:
+        return {"currency_code": self.currency, "available_balance": self.funds}
+
     def _list_filters(self, _: str, query: Json) -> Json:
         return {"results": [{"filter_id": name, "choices": of} for name, of in FILTERS.items()]}
 
     def _calculate(self, _: str, body: Json) -> Json:
-        each = body["reward"] + self.fee(body["reward"])
+        each = body["reward"] + round(body["reward"] * ACADEMIC_FEE)
         return {"total_cost": each * body["total_available_places"]}
 
     def _create_study(self, _: str, body: Json) -> Json:
@@ -161,11 +186,13 @@ class ProlificSandbox(Sandbox):
             raise RuleError("The reward is below the minimum per hour.")
         if not 0 < len(codes) == len(set(codes)):
             raise RuleError("Completion codes must be unique.")
+        if "project" in body and body["project"] not in self.projects:
+            raise RuleError("There is no such project.")
+        people = {work.worker for work in self.work.values()}
         for item in body.get("filters", []):
-            choices = FILTERS.get(item["filter_id"]) or {}
-            if item["filter_id"] not in FILTERS or set(item.get("selected_values", [])) - {
-                *choices
-            }:
+            choices = FILTERS.get(item["filter_id"]) or people
+            unknown = set(item.get("selected_values", [])).difference(choices)
+            if item["filter_id"] not in FILTERS or unknown:
                 raise RuleError(f"Unknown filter or choice in {item}.")
         task = Task(
             id=_new_id(),
@@ -189,6 +216,7 @@ class ProlificSandbox(Sandbox):
         return task.fields | {
             "id": study,
             "status": task.status,
+            "reward": task.reward,
             "total_available_places": task.places,
         }
 
@@ -204,8 +232,10 @@ class ProlificSandbox(Sandbox):
 
     def _study_cost(self, study: str, query: Json) -> Json:
         task = _get(self.tasks, study)
-        rewards = {"amount": task.count(Status.APPROVED) * task.reward, "currency": self.currency}
-        return {"rewards": {"rewards": rewards}}
+        places = task.places if query.get("is_projected") else task.count(Status.APPROVED)
+        each = {"rewards": task.reward, "fees": self.fee(task.reward), "tax": 0}
+        parts = {name: {"amount": places * each[name], "currency": self.currency} for name in each}
+        return {"rewards": parts}
 
     def _move_study(self, study: str, body: Json) -> Json:
         task, (before, after) = _get(self.tasks, study), _get(TRANSITIONS, body["action"])
@@ -225,7 +255,14 @@ class ProlificSandbox(Sandbox):
     def _submission(self, ticket: str, query: Json) -> Json:
         work = _get(self.work, ticket)
         bonuses = [entry.amount for entry in self.ledger if entry.is_bonus and entry.work is work]
-        return _describe(work) | {"participant": work.worker, "bonus_payments": bonuses}
+        more = {"participant": work.worker, "study_id": work.task.id, "bonus_payments": bonuses}
+        return _describe(work) | more
+
+    def _request_return(self, ticket: str, body: Json) -> Json:
+        """This only asks. Left alone, the submission is still approved in the end."""
+        work = _get(self.work, ticket)
+        work.feedback = " ".join(["Please return this.", *body["request_return_reasons"]])
+        return _describe(work)
 
     def _move_submission(self, ticket: str, body: Json) -> Json:
         work = _get(self.work, ticket)

@@ -19,6 +19,7 @@ STATES = {
     Status.REJECTED: State.REJECTED,
     Status.RETURNED: State.LEFT,
     Status.TIMED_OUT: State.LEFT,
+    Status.SCREENED_OUT: State.LEFT,
 }
 PAID_BY_BONUS = "Paid by bonus, yet now awaiting review. Ask the rater to return it."
 # How long a platform may take to list a submission.

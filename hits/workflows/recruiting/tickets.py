@@ -14,7 +14,7 @@ from hits.workflows.collecting import leases
 from hits.workflows.collecting.refusals import Cause, RefusedError
 from hits.workflows.recruiting import links
 
-UNPAID = {Cause.HEADPHONES_FAILED: Ending.NO_HEADPHONES, Cause.EXCLUDED: Ending.TURNED_AWAY}
+UNPAID = {Cause.HEADPHONES_FAILED: Ending.TURNED_AWAY, Cause.EXCLUDED: Ending.TURNED_AWAY}
 
 
 def platform_of(offer: Offer) -> Platform:

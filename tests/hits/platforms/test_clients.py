@@ -106,3 +106,23 @@ def test_a_request_token_stops_a_second_hit_that_is_not_listed_yet():
             sandbox.service().post(LISTING, "key", 1)
         assert caught.type is PlatformError
         assert len(sandbox.tasks) == 1
+
+
+def test_the_account_reports_its_funds(sandbox):
+    sandbox.funds = 12_345
+    assert sandbox.service().account()[:2] == ("USD", 12_345)
+
+
+def test_among_several_workspaces_the_project_has_to_be_named():
+    with ProlificSandbox() as sandbox:
+        sandbox.projects["6" * 24], client = "Grant", sandbox.service()
+        for client.project in ("", "Typo"):
+            with pytest.raises(DeclinedError, match=r"Choose the Prolific project.*Grant in"):
+                client.account()
+        for client.project in ("Grant", "6" * 24):
+            assert client.account().project == "6" * 24
+
+
+def test_a_blocklist_with_a_deleted_account_does_not_stop_the_study():
+    with ProlificSandbox() as sandbox:
+        assert sandbox.service().post(LISTING._replace(blocked=["GONE"]), "key", 1)

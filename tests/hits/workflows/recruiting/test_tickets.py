@@ -140,9 +140,6 @@ def test_failing_the_headphone_check_on_prolific_asks_for_a_return(prolific):
     worker.arrive()
     worker.answer_headphones(1, wrong=1)
     assert "return your submission" in worker.answer_headphones(2, wrong=1).json()["exit"]["text"]
-    worker.submit()
-    assert "needs stereo headphones" in worker.place.feedback
-    prolific.sweep()
     worker.give_back()
     prolific.sweep()
     assert worker.payment.state == Payment.State.LEFT
@@ -151,12 +148,12 @@ def test_failing_the_headphone_check_on_prolific_asks_for_a_return(prolific):
     assert again.arrive().json()["code"] == "headphones_failed"
 
 
-def test_the_page_holds_the_code_for_declining_and_not_the_one_for_finishing(prolific):
+def test_the_page_holds_no_completion_code(prolific):
     prolific.launch()
     worker = prolific.take()
     page = worker.client.get(f"/rate/{worker.launch.code}/").content.decode()
     codes = worker.place.task.fields["completion_codes"]
-    assert [code["code_type"] for code in codes if code["code"] in page] == ["NO_CONSENT"]
+    assert [code["code_type"] for code in codes if code["code"] in page] == []
 
 
 def test_a_ticket_taken_before_a_pause_can_still_be_used(scene):
