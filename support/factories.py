@@ -116,17 +116,17 @@ class ApiRater:
         url = f"/api/v1/assignments/{self.assignment['token']}/{path}/"
         return getattr(self.client, method)(url, body or {}, "application/json")
 
-    def arrive(self):
+    def arrive(self, **fields):
         body = {"consent": True, "eligible": True, "query": self.query}
-        body["rater_token"] = self.assignment.get("rater_token", "")
+        body |= {"rater_token": self.assignment.get("rater_token", "")} | fields
         url = f"/api/v1/launches/{self.launch.code}/assignments/"
         response = self.client.post(url, body, "application/json")
         if response.status_code < 300:
             self.assignment = response.json()
         return response
 
-    def rate(self, position, given=None, listened_ms=60_000):
-        body = {"scores": given or scores(), "listened_ms": listened_ms}
+    def rate(self, position, given=None, listened_ms=60_000, **fields):
+        body = {"scores": given or scores(), "listened_ms": listened_ms} | fields
         return self.send("put", f"ratings/{position}", body)
 
     def rate_all(self, given=None):

@@ -21,6 +21,10 @@ class RaterView(APIView):
     authentication_classes = []
     permission_classes = []
 
+    @property
+    def address(self) -> str:
+        return BaseThrottle().get_ident(self.request) or ""
+
     def read(self, body: type[bodies.Body]) -> dict[str, Any]:
         return _validator(body).run_validation(self.request.data)
 
@@ -41,8 +45,9 @@ class Arrive(RaterView):
         body = self.read(bodies.ArrivalSerializer)
         assignment, is_new = admission.admit(
             launch,
-            address=BaseThrottle().get_ident(request) or "",
-            query=body.get("query", {}),
+            address=self.address,
+            query=body.get("query", {}) | body.get("parameters", {}),
+            key=body.get("arrival") or "",
             rater_token=body.get("rater_token") or "",
         )
         return Response(
@@ -57,8 +62,19 @@ class SaveRating(RaterView):
     def put(self, request: Request, token: str, position: int) -> Response:
         """Save or change one clip's scores. The reply comes once they are on disk."""
         body = self.read(bodies.ScoresSerializer)
-        saving.save_rating(token, position, body["scores"], round(body["listened_ms"]))
+        listened_ms = round(body["listened_ms"])
+        saving.save_rating(token, position, body["scores"], listened_ms, body.get("revision"))
         return Response(status=status.HTTP_204_NO_CONTENT)
+
+
+class RenewLease(RaterView):
+    @extend_schema(request=None, responses={200: bodies.LeaseSerializer})
+    def post(self, request: Request, token: str) -> Response:
+        """Say that the rater is still at work, so that their clips are not dealt to others."""
+        assignment = saving.find_assignment(token)
+        arrivals.stay(assignment, self.address)
+        revisions = {dealt.position: dealt.revision for dealt in saving.dealt_in(assignment)}
+        return Response({"revisions": revisions})
 
 
 class AnswerHeadphones(RaterView):
@@ -103,13 +119,21 @@ def describe(assignment: Assignment) -> dict[str, Any]:
         audio = _audio_url(assignment, f"clips/{dealt.position}")
         if dealt.kind != Rating.Kind.PRACTICE:
             scores = saving.decode(dealt.scores, actions) if dealt.scores else None
-            clips.append({"position": dealt.position, "audio": audio, "scores": scores})
+            clips.append(
+                {
+                    "position": dealt.position,
+                    "audio": audio,
+                    "scores": scores,
+                    "revision": dealt.revision,
+                }
+            )
         elif answer := checks.practice_answer(dealt.clip):
             practice = {"audio": audio, "scores": saving.decode(answer, actions)}
     return {
         "token": assignment.token,
         "rater_token": arrivals.token_for(assignment.rater),
         "finished": assignment.status not in Assignment.UNDER_WAY,
+        "form": saving.form_version(assignment.launch.study),
         "clips": clips,
         "headphones": describe_headphones(assignment),
         "practice": practice,

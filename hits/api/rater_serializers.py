@@ -21,16 +21,35 @@ class ArrivalSerializer(Body):
     consent = serializers.BooleanField(validators=[must_be_true])
     eligible = serializers.BooleanField(validators=[must_be_true])
     rater_token = serializers.CharField(required=False, allow_blank=True, allow_null=True)
+    arrival = serializers.RegexField(
+        r"^[0-9a-fA-F]{32}$",
+        required=False,
+        allow_null=True,
+        help_text="A random key. A repeat of the request then leads to the same assignment, even "
+        "if no reply came. Make a new one to ask for more clips.",
+        error_messages={"invalid": "Must be 32 hexadecimal digits."},
+    )
+    parameters = serializers.DictField(
+        child=serializers.CharField(allow_blank=True),
+        required=False,
+        help_text="The link's query.",
+    )
     query = serializers.DictField(
         child=serializers.CharField(allow_blank=True),
         required=False,
-        help_text="The parameters that a recruiting platform added to the link.",
+        help_text="Another name for `parameters`.",
     )
 
 
 class ScoresSerializer(Body):
     scores = serializers.DictField(help_text="Every action of the study, with a score of 0-4.")
     listened_ms = serializers.FloatField(min_value=0, max_value=2**31 - 1)
+    revision = serializers.IntegerField(
+        min_value=1,
+        max_value=2**30,
+        required=False,
+        help_text="One more than the clip's. If given, the scores replace only a lower revision.",
+    )
 
 
 class HeadphoneAnswersSerializer(Body):
@@ -51,6 +70,13 @@ class DealtClipSerializer(Body):
     position = serializers.IntegerField()
     audio = serializers.CharField()
     scores = serializers.DictField(allow_null=True, help_text="As saved, if they were.")
+    revision = serializers.IntegerField()
+
+
+class LeaseSerializer(Body):
+    revisions = serializers.DictField(
+        child=serializers.IntegerField(), help_text="Each clip's, by its position."
+    )
 
 
 class HeadphoneCheckSerializer(Body):
@@ -92,6 +118,7 @@ class AssignmentSerializer(EndingSerializer):
     token = serializers.CharField()
     rater_token = serializers.CharField()
     finished = serializers.BooleanField()
+    form = serializers.CharField(help_text="Changes when the prompt or the actions do.")
     clips = DealtClipSerializer(many=True)
     headphones = HeadphoneCheckSerializer(allow_null=True)
     practice = PracticeSerializer(allow_null=True)

@@ -6,6 +6,7 @@ from hits.api.site import SiteAddress
 
 urlpatterns = [
     path("assignments/<slug:token>/ratings/<int:position>/", rater.SaveRating.as_view()),
+    path("assignments/<slug:token>/lease/", rater.RenewLease.as_view()),
     path("assignments/<slug:token>/headphones/", rater.AnswerHeadphones.as_view()),
     path("assignments/<slug:token>/attention/<int:number>/", rater.AnswerAttention.as_view()),
     path("assignments/<slug:token>/finish/", rater.Finish.as_view()),

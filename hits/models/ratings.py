@@ -40,6 +40,9 @@ class Assignment(models.Model):
     rater = models.ForeignKey(Rater, models.CASCADE, related_name="assignments")
     token = models.CharField(max_length=32, unique=True, default=new_token)
     ticket = models.CharField(max_length=64, blank=True, help_text="The platform's ID for it.")
+    arrival = models.CharField(
+        max_length=16, blank=True, help_text="A hash of the request that it was dealt for."
+    )
     status = models.CharField(max_length=10, choices=Status, default=Status.OPEN)
     address = models.CharField(max_length=16, blank=True, help_text="A keyed hash, while open.")
 
@@ -135,6 +138,7 @@ class Rating(models.Model):
     kind = models.CharField(max_length=8, choices=Kind, default=Kind.REGULAR)
     scores = models.CharField(max_length=50, blank=True, help_text="See analysis.scores.")
     listened_ms = models.PositiveIntegerField(null=True)
+    revision = models.PositiveIntegerField(default=0, help_text="Rises with each change of scores.")
     rejected = models.BooleanField(default=False, help_text="By the file that it came from.")
     redealt = models.BooleanField(
         default=False, help_text="Dealt to have its gaps filled in. It counts meanwhile."
@@ -149,7 +153,10 @@ class Rating(models.Model):
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["clip", "rater"], name="one_rating_per_clip_and_rater"),
+            # A clip that someone met as gold or practice may still need their rating.
+            models.UniqueConstraint(
+                fields=["clip", "rater", "kind"], name="one_rating_per_clip_and_rater"
+            ),
             models.UniqueConstraint(
                 fields=["assignment", "position"], name="one_rating_per_position"
             ),

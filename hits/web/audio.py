@@ -7,7 +7,7 @@ from django.views.decorators.http import require_safe
 
 from hits.models import Assignment
 from hits.responses import wav_response
-from hits.workflows.collecting import checks, saving
+from hits.workflows.collecting import checks, leases, saving
 from hits.workflows.studies import audio
 
 
@@ -26,6 +26,7 @@ def headphone_trial(request: HttpRequest, token: str, attempt: int, trial: int) 
     assignment = get_object_or_404(Assignment, token=token)
     if attempt != checks.headphone_attempt(assignment) or not 1 <= trial <= checks.HEADPHONE_TRIALS:
         raise Http404
+    leases.renew(assignment)
     seed, target = checks.headphone_trial(assignment.rater, attempt, trial)
     return wav_response(request, ContentFile(trial_wav(seed, target)))
 

@@ -5,30 +5,54 @@ import secrets
 from functools import cache
 
 from django.core import signing
+from django.db.models import Max
+from django.utils.crypto import salted_hmac
 
 from hits.db import bulk
 from hits.db.prepared import Parameter, Select
-from hits.models import Assignment, Launch, Rater, Rating
+from hits.models import Assignment, Launch, Rater, Rating, Study
 from hits.models.ratings import new_token
 from hits.platforms.interface import Ticket
 from hits.workflows.collecting import checks, dealing, leases
-from hits.workflows.collecting.refusals import Cause, RefusedError
+from hits.workflows.collecting.refusals import LAB_LINK_STOPPED, Cause, RefusedError
 
 
-def resume(launch: Launch, rater: Rater, ticket: Ticket | None, address: str) -> Assignment | None:
+def fingerprint(study: Study, *texts: str) -> str:
+    """A short keyed hash, which says nothing outside this study."""
+    return salted_hmac("arrival", " ".join([str(study.pk), *texts])).hexdigest()[:16]
+
+
+def resume(
+    launch: Launch, rater: Rater, ticket: Ticket | None, address: str, arrival: str
+) -> Assignment | None:
     """A returning rater's assignment. If it is still EXPIRED, it is empty and has to be dealt.
 
-    A ticket always leads back to its assignment; a link, to one that is under way.
+    A ticket or a repeated arrival always leads back to its assignment; a link, to one under way.
     """
+    here = rater.assignments.filter(launch=launch)
     if ticket:
-        found = rater.assignments.filter(launch=launch, ticket=ticket.id).first()
+        found = here.filter(ticket=ticket.id).first()
     else:
-        found = rater.assignments.order_by("pk").last()
-        if found and found.status not in Assignment.UNDER_WAY:
-            return None
+        found = here.filter(arrival=arrival).first() if arrival else None
+        found = found or _under_way(launch, rater)
     if found and found.status == Assignment.Status.EXPIRED:
-        leases.reopen(found, address)
+        _reopen(found, address)
+    elif found:
+        leases.renew(found)
     return found
+
+
+def stay(assignment: Assignment, address: str) -> None:
+    """The rater is at work on the page. If their lease has run out, they get it back."""
+    leases.renew(assignment)
+    if assignment.status != Assignment.Status.EXPIRED:
+        return
+    study = assignment.launch.study
+    address = fingerprint(study, address)
+    with study.locked():
+        same = Assignment.objects.filter(token=assignment.token, status=Assignment.Status.EXPIRED)
+        if not _is_crowded(study, address) and (expired := same.first()):
+            leases.take_back(expired, address)
 
 
 def token_for(rater: Rater) -> str:
@@ -38,7 +62,9 @@ def token_for(rater: Rater) -> str:
     return signing.Signer(salt="rater").sign(name)
 
 
-def identify(launch: Launch, rater_token: str, ticket: Ticket | None) -> tuple[Rater, bool]:
+def identify(
+    launch: Launch, rater_token: str, ticket: Ticket | None, key: str
+) -> tuple[Rater, bool]:
     """The rater, and whether they are new."""
     if launch.rater:
         return launch.rater, False
@@ -50,14 +76,21 @@ def identify(launch: Launch, rater_token: str, ticket: Ticket | None) -> tuple[R
         name = signing.Signer(salt="rater").unsign(rater_token)
         return raters.get(route=route, external_id=name), False
     except (signing.BadSignature, Rater.DoesNotExist):
-        return raters.create(route=route, external_id=secrets.token_hex(8)), True
+        # A first reply can be lost with the token in it. Its repeat must find the same rater.
+        name = fingerprint(launch.study, "rater", key) if key else secrets.token_hex(8)
+        return raters.get_or_create(route=route, external_id=name)
+
+
+def check_state(launch: Launch) -> None:
+    # Whoever holds a paid ticket took it while the launch was active, and may still use it.
+    if launch.state != Launch.State.ACTIVE and not launch.is_paid:
+        is_replaceable = launch.rater_id and launch.state == Launch.State.STOPPED
+        raise RefusedError(Cause(launch.state), LAB_LINK_STOPPED if is_replaceable else "")
 
 
 def check_launch(launch: Launch, address: str) -> None:
-    # Whoever holds a paid ticket took it while the launch was active, and may still use it.
-    if launch.state != Launch.State.ACTIVE and not launch.is_paid:
-        raise RefusedError(Cause(launch.state))
-    if len(_held_by_address()(address=address)) >= launch.study.unfinished_per_address:
+    check_state(launch)
+    if _is_crowded(launch.study, address):
         raise RefusedError(Cause.CROWDED)
 
 
@@ -80,13 +113,57 @@ def deal(assignment: Assignment, address: str) -> None:
     # A reopened assignment takes a new token, so that a stale tab cannot rate the wrong clip.
     assignment.token = new_token()
     leases.start(assignment, address)
+    _add(assignment, dealt, first_position=1)
+
+
+def _under_way(launch: Launch, rater: Rater) -> Assignment | None:
+    found = rater.assignments.order_by("pk").last()
+    if not found or found.status not in Assignment.UNDER_WAY:
+        return None
+    if found.launch_id != launch.pk:
+        if launch.state == Launch.State.STOPPED:
+            return None
+        if rater.is_lab:  # their work moves to the new link, out of the old one's reach
+            found.launch, found.token = launch, new_token()
+            found.save(update_fields=["launch", "token"])
+    return found
+
+
+def _reopen(assignment: Assignment, address: str) -> None:
+    """Let a returning rater carry on. Unrated clips that have gone to others are swapped for ones
+    that need a rating, as far as there are any, so the set keeps its size.
+
+    If they had rated nothing, empty the assignment instead, and leave it expired.
+    """
+    ratings, rater = assignment.ratings, assignment.rater
+    if not ratings.exclude(scores="").exists():
+        ratings.all().delete()
+        return
+    gone = list(ratings.regular().filter(scores="", clip__open_slots=0).order_by("-position"))
+    if gone and not rater.is_lab:
+        others = dealing.take_unheard(assignment.launch.study, rater, len(gone))
+        # No position is used twice, since a browser may still have the old clip's audio.
+        after = ratings.aggregate(last=Max("position"))["last"]
+        _add(assignment, [(clip, Rating.Kind.REGULAR) for clip in others], after + 1)
+        ratings.filter(pk__in=[rating.pk for rating in gone[: len(others)]]).delete()
+    leases.take_back(assignment, address)
+
+
+def _add(assignment: Assignment, dealt: list[tuple[int, Rating.Kind]], first_position: int) -> None:
     bulk.insert(
         Rating,
         ["position", "clip_id", "kind"],
-        ((position, clip, kind.value) for position, (clip, kind) in enumerate(dealt, 1)),
+        (
+            (position, clip, kind.value)
+            for position, (clip, kind) in enumerate(dealt, first_position)
+        ),
         assignment_id=assignment.pk,
-        rater_id=rater.pk,
+        rater_id=assignment.rater_id,
     )
+
+
+def _is_crowded(study: Study, address: str) -> bool:
+    return len(_held_by_address()(address=address)) >= study.unfinished_per_address
 
 
 @cache

@@ -8,7 +8,7 @@ from django.utils.crypto import salted_hmac
 
 from analysis.errors import InputError
 from analysis.protocol import MAX_SCORE
-from hits.models import Assignment, Rater, Rating, Study
+from hits.models import Assignment, Launch, Rater, Rating, Study
 from hits.models.ratings import AttentionCheck
 from hits.models.studies import Response
 from hits.workflows.collecting import dealing, leases
@@ -52,6 +52,13 @@ def refuse_if_failed(rater: Rater) -> None:
         raise RefusedError(Cause.HEADPHONES_FAILED)
 
 
+def forgive_headphones(launch: Launch, rater: Rater) -> None:
+    """A failed check bars its rater from that launch alone. The study is locked."""
+    if turned_away(rater) and not rater.assignments.filter(launch=launch).exists():
+        rater.headphone_scores = []
+        rater.save(update_fields=["headphone_scores"])
+
+
 def require_headphones(assignment: Assignment) -> None:
     refuse_if_failed(assignment.rater)
     if headphone_attempt(assignment):
@@ -67,6 +74,7 @@ def headphone_trial(rater: Rater, attempt: int, trial: int) -> tuple[int, int]:
 def answer_headphones(assignment: Assignment, attempt: int, answers: Sequence[int]) -> None:
     """Score an attempt, once. After the last failed one, the clips go back at once."""
     study, rater = assignment.launch.study, assignment.rater
+    leases.renew(assignment)
     with study.locked():
         rater.refresh_from_db()
         if attempt != headphone_attempt(assignment):
@@ -86,7 +94,7 @@ def answer_headphones(assignment: Assignment, attempt: int, answers: Sequence[in
 def lab_clips(study: Study, rater: Rater, besides: list[int]) -> list[tuple[int, Rating.Kind]]:
     """A gold clip and, for a newcomer, a practice clip, where the lab has rated enough.
 
-    The rater can never be dealt these again, so clips that need no more ratings go first.
+    Clips that need no more ratings go first, since the rater may have to hear the others again.
     """
     pool = dealing.unheard(study, rater).filter(gold_key__gt="").exclude(pk__in=besides)
     clips = list(pool.order_by("open_slots", "?").values_list("pk", flat=True)[:2])
@@ -116,6 +124,7 @@ def answer_attention(assignment: Assignment, number: int, answer: int) -> None:
     """Keep the first answer to a check."""
     if not 1 <= number <= len(assignment.attention):
         raise InputError("This assignment has no such question.")
+    leases.renew(assignment)
     with assignment.launch.study.locked():
         assignment.refresh_from_db(fields=["attention"])
         check = assignment.attention[number - 1]

@@ -1,5 +1,6 @@
 """Choosing the clips of an assignment. Callers hold the study's lock."""
 
+from collections.abc import Callable
 from functools import cache
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
@@ -14,11 +15,16 @@ def take(study: Study, rater: Rater) -> list[int]:
 
     Serving the emptiest clips first keeps assignments full to the end of a study. Shuffling
     each clip again as it is dealt mixes who shares clips with whom.
+
+    A clip that they heard as gold or practice comes again only when nothing else is left. Without
+    that, a panel of three could never give it three ratings.
     """
-    ids = [row.id for row in _neediest(study.clips_per_assignment)(study=study.pk, rater=rater.pk)]
-    for clip in ids:
-        _take_slot()(clip=clip)
-    return ids
+    count = study.clips_per_assignment
+    return take_unheard(study, rater, count) or _take(_neediest(unrated, count), study, rater)
+
+
+def take_unheard(study: Study, rater: Rater, count: int) -> list[int]:
+    return _take(_neediest(unheard, count), study, rater)
 
 
 def next_for_lab(study: Study, rater: Rater) -> list[int]:
@@ -28,13 +34,30 @@ def next_for_lab(study: Study, rater: Rater) -> list[int]:
 
 
 def unheard(study: Study | Parameter, rater: Rater | Parameter) -> QuerySet[Clip]:
-    heard = Rating.objects.filter(Q(clip=OuterRef("pk"), rater=rater))
-    return Clip.objects.filter(~Exists(heard), Q(study=study))
+    return _without(Rating.objects.all(), study, rater)
+
+
+def unrated(study: Study | Parameter, rater: Rater | Parameter) -> QuerySet[Clip]:
+    return _without(Rating.objects.regular(), study, rater)
+
+
+def _without(
+    ratings: QuerySet[Rating], study: Study | Parameter, rater: Rater | Parameter
+) -> QuerySet[Clip]:
+    theirs = ratings.filter(Q(clip=OuterRef("pk"), rater=rater))
+    return Clip.objects.filter(~Exists(theirs), Q(study=study))
+
+
+def _take(neediest: Select, study: Study, rater: Rater) -> list[int]:
+    ids = [row.id for row in neediest(study=study.pk, rater=rater.pk)]
+    for clip in ids:
+        _take_slot()(clip=clip)
+    return ids
 
 
 @cache
-def _neediest(count: int) -> Select:
-    clips = unheard(Parameter("study"), Parameter("rater")).filter(open_slots__gt=0)
+def _neediest(among: Callable[[Parameter, Parameter], QuerySet[Clip]], count: int) -> Select:
+    clips = among(Parameter("study"), Parameter("rater")).filter(open_slots__gt=0)
     return Select(clips.order_by("-open_slots", "shuffle")[:count], id="pk")
 
 

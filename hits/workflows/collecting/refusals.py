@@ -16,6 +16,7 @@ class Cause(StrEnum):
     HEADPHONES_FAILED = "headphones_failed"
     INCOMPLETE = "incomplete"
     CLOSED = "closed"
+    CHANGED = "changed"
 
 
 MESSAGES = {
@@ -32,11 +33,13 @@ MESSAGES = {
     ),
     Cause.INCOMPLETE: "Some sounds or questions have no answer yet.",
     Cause.CLOSED: "These ratings can no longer be changed.",
+    Cause.CHANGED: "Newer scores for this sound were saved from somewhere else, and are kept.",
 }
+LAB_LINK_STOPPED = "Please ask the researcher whether there is a new link for you."
 
 
 class RefusedError(Exception):
-    def __init__(self, cause: Cause) -> None:
-        super().__init__(MESSAGES[cause])
+    def __init__(self, cause: Cause, message: str = "") -> None:
+        super().__init__(message or MESSAGES[cause])
         self.cause = cause
         self.exit: Exit | None = None

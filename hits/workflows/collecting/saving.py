@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
+from zlib import crc32
 
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
@@ -11,7 +12,7 @@ from analysis.errors import InputError
 from analysis.protocol import MAX_SCORE
 from hits.db.locks import write_lock
 from hits.db.prepared import Parameter, Select, Update
-from hits.models import Assignment, Rating
+from hits.models import Assignment, Rating, Study
 from hits.models.ratings import ticks
 from hits.models.studies import Response
 from hits.workflows.collecting import checks, leases
@@ -19,6 +20,7 @@ from hits.workflows.collecting.refusals import Cause, RefusedError
 
 Status = Assignment.Status
 BEYOND_ALL_POSITIONS = 2**15
+BEYOND_ALL_REVISIONS = 2**31 - 1
 
 
 def find_assignment(token: str) -> Assignment:
@@ -26,17 +28,29 @@ def find_assignment(token: str) -> Assignment:
 
 
 def dealt_in(assignment: Assignment) -> list[Any]:
-    """Each rating's `position`, `kind`, `clip` and `scores`, in order."""
+    """Each rating's `position`, `kind`, `clip`, `scores` and `revision`, in order."""
     return _contents()(assignment=assignment.pk)
 
 
 def dealt_digest(token: str, position: int) -> str | None:
+    """Fetching a clip's audio is a sign of life."""
     dealt = _find(token, position)
+    if dealt and dealt.status == Status.OPEN:
+        leases.keep_alive(dealt.assignment, dealt.expires_at, dealt.lease_minutes)
     return dealt and dealt.digest
 
 
-def save_rating(token: str, position: int, scores: Mapping[str, object], listened_ms: int) -> None:
-    """Store the scores, replacing any earlier ones. They are on disk when this returns."""
+def save_rating(
+    token: str,
+    position: int,
+    scores: Mapping[str, object],
+    listened_ms: int,
+    revision: int | None = None,
+) -> None:
+    """Store the scores, replacing any earlier ones. They are on disk when this returns.
+
+    With a revision, they replace only a lower one, so a late request or a stale tab undoes nothing.
+    """
     dealt = _find(token, position)
     if dealt is None or dealt.kind == Rating.Kind.PRACTICE:
         raise Rating.DoesNotExist
@@ -47,11 +61,18 @@ def save_rating(token: str, position: int, scores: Mapping[str, object], listene
     if headphones != Response.OFF and not dealt.headphones_passed:
         checks.require_headphones(find_assignment(token))
     with write_lock():
-        stored = _store()(rating=dealt.id, scores=digits, listened_ms=listened_ms)
+        stored = _store()(
+            rating=dealt.id,
+            scores=digits,
+            listened_ms=listened_ms,
+            revision=revision or dealt.revision + 1,
+            replaces_below=revision or BEYOND_ALL_REVISIONS,
+        )
     if stored:
         leases.keep_alive(dealt.assignment, dealt.expires_at, dealt.lease_minutes)
     elif not Rating.objects.filter(pk=dealt.id, scores=digits).exists():
-        raise RefusedError(Cause.CLOSED)
+        is_open = find_assignment(token).status in Assignment.UNDER_WAY
+        raise RefusedError(Cause.CHANGED if is_open else Cause.CLOSED)
 
 
 def finish(assignment: Assignment) -> None:
@@ -69,6 +90,11 @@ def finish(assignment: Assignment) -> None:
         this = Assignment.objects.filter(pk=assignment.pk, status__in=Assignment.UNDER_WAY)
         leases.move(study, this, status, finished_at=timezone.now(), finished_tick=ticks())
     assignment.status = status
+
+
+def form_version(study: Study) -> str:
+    """What tells a page that the form it was loaded with is no longer the study's."""
+    return f"{crc32(repr([study.prompt, study.actions, study.allow_rest_zero]).encode()):x}"
 
 
 def encode(scores: Mapping[str, object], actions: Sequence[str]) -> str:
@@ -93,7 +119,9 @@ def _find(token: str, position: int) -> Any:
 @cache
 def _contents() -> Select:
     ratings = Rating.objects.filter(assignment=Parameter("assignment")).order_by("position")
-    return Select(ratings, position="position", kind="kind", clip="clip", scores="scores")
+    return Select(
+        ratings, position="position", kind="kind", clip="clip", scores="scores", revision="revision"
+    )
 
 
 @cache
@@ -102,9 +130,11 @@ def _dealt() -> Select:
         Rating.objects.filter(assignment__token=Parameter("token"), position=Parameter("position")),
         id="pk",
         kind="kind",
+        revision="revision",
         digest="clip__digest",
         duration_ms="clip__duration_ms",
         assignment="assignment",
+        status="assignment__status",
         expires_at="assignment__expires_at",
         headphones_passed="rater__headphones_passed",
         actions="rater__study__actions",
@@ -119,5 +149,9 @@ def _store() -> Update:
     under_way = Assignment.objects.filter(
         pk=OuterRef("assignment"), status__in=Assignment.UNDER_WAY
     )
-    rating = Rating.objects.filter(Exists(under_way), pk=Parameter("rating"))
-    return Update(rating, scores=Parameter("scores"), listened_ms=Parameter("listened_ms"))
+    rating = Rating.objects.filter(
+        Exists(under_way), pk=Parameter("rating"), revision__lt=Parameter("replaces_below")
+    )
+    return Update(
+        rating, **{name: Parameter(name) for name in ("scores", "listened_ms", "revision")}
+    )

@@ -2,27 +2,32 @@
 
 from collections.abc import Mapping
 
-from django.utils.crypto import salted_hmac
+from django.db.models import Q
 
 from hits.models import Assignment, Launch
 from hits.workflows.collecting import arrivals, checks
 from hits.workflows.collecting.refusals import Cause, RefusedError
-from hits.workflows.recruiting import tickets
+from hits.workflows.recruiting import links, tickets
 from hits.workflows.screening import review
 
 
 def admit(
-    launch: Launch, *, address: str, query: Mapping[str, str], rater_token: str = ""
+    launch: Launch, *, address: str, query: Mapping[str, str], rater_token: str = "", key: str = ""
 ) -> tuple[Assignment, bool]:
-    """The rater's assignment, and whether it is new. `query` is what a platform put in the link."""
+    """The rater's assignment, and whether it is new. `query` is what a platform put in the link.
+
+    With a `key`, the same call leads to the same assignment whenever it is repeated.
+    """
     study, ticket = launch.study, tickets.read(launch, query)
-    address = salted_hmac("address", f"{study.pk} {address}").hexdigest()[:16]
+    address = arrivals.fingerprint(study, address)
+    arrival = key and arrivals.fingerprint(study, key, rater_token)
     with tickets.way_back(launch, ticket), study.locked():
-        rater, is_new = arrivals.identify(launch, rater_token, ticket)
+        rater, is_new = arrivals.identify(launch, rater_token, ticket, key)
         if ticket:
             tickets.take_up(launch, rater, ticket)
+        checks.forgive_headphones(launch, rater)
         checks.refuse_if_failed(rater)
-        assignment = None if is_new else arrivals.resume(launch, rater, ticket, address)
+        assignment = None if is_new else arrivals.resume(launch, rater, ticket, address, arrival)
         if assignment and assignment.status != Assignment.Status.EXPIRED:
             return assignment, False
 
@@ -35,5 +40,22 @@ def admit(
         assignment = assignment or Assignment(
             launch=launch, rater=rater, ticket=ticket.id if ticket else ""
         )
+        assignment.arrival = arrival
         arrivals.deal(assignment, address)
         return assignment, True
+
+
+def foresee_refusal(launch: Launch, query: Mapping[str, object]) -> RefusedError | None:
+    """What a newcomer would be told after consenting, if that is known before they do."""
+    participant = links.participant_in(launch, query)
+    is_named = launch.is_paid or launch.rater_id or participant
+    try:
+        arrivals.check_state(launch)
+        # A recruiter's rater has to arrive even at a full study, since they may be paid for that.
+        if not is_named and not launch.study.clips.filter(open_slots__gt=0).exists():
+            raise RefusedError(Cause.NOTHING_LEFT)
+    except RefusedError as refusal:
+        # Someone whom the link names may be coming back to their work, on another device.
+        theirs = Q(ticket=participant) if participant else Q(status__in=Assignment.UNDER_WAY)
+        return None if is_named and launch.assignments.filter(theirs).exists() else refusal
+    return None

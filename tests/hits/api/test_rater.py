@@ -3,8 +3,7 @@ import wave
 
 import pytest
 
-from hits.models import Assignment, Clip, Launch, Rating
-from hits.workflows.collecting import leases
+from hits.models import Clip, Launch, Rating
 from hits.workflows.recruiting import launches
 from hits.workflows.studies import setup
 from hits.workflows.studies.access import Actor
@@ -14,7 +13,6 @@ from support.factories import (
     command,
     make_link,
     make_study,
-    pass_time,
     scores,
 )
 
@@ -85,6 +83,18 @@ def test_a_changed_answer_replaces_the_earlier_ones(rater):
     assert [row[header.index("ringing")] for row in rows] == ["0", "0"]
 
 
+def test_a_late_request_or_a_stale_tab_replaces_no_newer_scores(rater):
+    assert rater.rate(1, scores(ringing=2), revision=2).status_code == 204
+    assert rater.rate(1, scores(ringing=2), revision=2).status_code == 204
+    for revision in (1, 2):
+        assert rater.rate(1, scores(ringing=1), revision=revision).json()["code"] == "changed"
+    clip = rater.arrive().json()["clips"][0]
+    assert (clip["scores"], clip["revision"]) == (scores(ringing=2), 2)
+
+    assert rater.rate(1, scores(ringing=3)).status_code == 204
+    assert rater.send("post", "lease").json() == {"revisions": {"1": 3, "2": 0}}
+
+
 def test_an_assignment_cannot_finish_with_a_clip_unrated(rater):
     rater.rate(1)
     assert rater.finish().json()["code"] == "incomplete"
@@ -135,14 +145,6 @@ def test_an_address_may_hold_only_so_many_unfinished_assignments(launch, rater):
     assert ApiRater(launch, address="127.0.0.2").arrive().status_code == 201
     rater.work()
     assert ApiRater(launch).arrive().status_code == 201
-
-
-def test_saving_keeps_the_lease_alive(rater):
-    pass_time(minutes=20)
-    rater.rate(1)
-    pass_time(minutes=20)
-    leases.expire()
-    assert Assignment.objects.get().status == "open"
 
 
 def test_nothing_that_a_rater_receives_names_a_clip(rater):

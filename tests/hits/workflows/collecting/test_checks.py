@@ -94,7 +94,7 @@ def test_gold_is_hidden_and_stays_out_of_counts_and_results(launch, gold):
     rater.work(OBVIOUS)
     assert rater.assignment["practice"]["scores"] == OBVIOUS
     assert [set(clip) for clip in rater.assignment["clips"]] == [
-        {"position", "audio", "scores"}
+        {"position", "audio", "scores", "revision"}
     ] * 4
     assert Rating.objects.filter(kind="gold").count() == 1
     assert sum(launch.study.clips.values_list("accepted", flat=True)) == 3
@@ -107,6 +107,33 @@ def test_missing_gold_clips_excludes(launch, gold):
     for _ in range(2):
         rater.work(scores(**dict.fromkeys(ACTION_NAMES[:10], 4)))
     assert rule_after_review(rater) == "gold"
+
+
+def test_a_panel_of_three_completes_a_study_whose_every_clip_could_be_gold(launch, gold):
+    panel = [ApiRater(launch) for _ in range(3)]
+    while sum(rater.work(OBVIOUS) for rater in panel):
+        pass
+    counted = Rating.objects.crowd().accepted().values_list("clip", "rater")
+    assert len(counted) == len(set(counted)) == 12 * 3
+    assert Rating.objects.filter(kind="practice").count() == 3
+    assert Rating.objects.filter(kind="gold").count() >= 3
+    assert {rater.arrive().json()["code"] for rater in panel} == {"rated_all"}
+
+
+def test_a_failed_headphone_check_bars_its_rater_from_that_launch_alone(launch, rater):
+    def fail():
+        rater.answer_headphones(1, wrong=1)
+        assert rater.answer_headphones(2, wrong=1).json()["code"] == "headphones_failed"
+
+    fail()
+    rater.launch = make_link(launch.study)
+    assert rater.arrive().json()["headphones"]["attempt"] == 1
+    fail()
+    for rater.launch in launch.study.launches.all():
+        assert rater.arrive().json()["code"] == "headphones_failed"
+    rater.launch = make_link(launch.study)
+    assert rater.work()
+    assert launch.study.raters.count() == 1
 
 
 def test_lab_raters_meet_no_checks(launch, gold):

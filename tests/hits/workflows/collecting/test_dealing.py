@@ -97,18 +97,6 @@ def test_a_late_finisher_is_kept():
     assert raters_per_clip() == {2: 2}
 
 
-def test_a_rater_back_after_their_lease_keeps_their_work_but_not_clips_that_went_to_others():
-    launch = make_link(make_study(clips=3, raters_per_clip=1))
-    away = ApiRater(launch)
-    away.arrive()
-    away.rate(2)
-    pass_time(minutes=31)
-    leases.expire()
-    ApiRater(launch).work()
-    assert away.arrive().status_code == 200
-    assert [clip["position"] for clip in away.assignment["clips"]] == [2]
-
-
 def test_a_stale_tab_cannot_rate_clips_that_were_dealt_anew():
     launch = make_link(make_study(clips=20))
     rater, stale = ApiRater(launch), ApiRater(launch)

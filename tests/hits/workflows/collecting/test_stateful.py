@@ -123,13 +123,16 @@ class Study(RuleBasedStateMachine):
             if not self.deal(person) and last.status == "expired":
                 person.work.append(last)
             return
-        if last.status == "expired":
-            kept = last.clips.items()
-            last.clips = {at: clip for at, clip in kept if at in last.rated or self.free(clip)}
-            last.status = "open"
+        unrated = last.clips.keys() - last.rated if last.status == "expired" else []
+        gone = {last.clips[at] for at in unrated if not self.free(last.clips[at])}
+        before, offered = set(last.clips.values()), self.on_offer(person).keys()
         assignment, is_new = self.arrive(person)
         assert (assignment.token, is_new) == (last.token, False)
-        assert dict(assignment.ratings.values_list("position", "clip")) == last.clips
+        last.clips, last.status = dict(assignment.ratings.values_list("position", "clip")), "open"
+        after = set(last.clips.values())
+        assert before - after <= gone
+        assert after - before <= offered
+        assert len(after - before) == len(before - after) == min(len(gone), len(offered))
 
     @rule(number=anyone)
     def someone_finishes_after_their_clips_went_to_another(self, number):
