@@ -8,7 +8,7 @@ from hits.models.imports import ClipVersion, ErasedRater, Import, RatingVersion
 from hits.models.jobs import Job
 from hits.models.launches import Launch, Visit
 from hits.models.offers import Offer, Posting
-from hits.models.payments import Bonus, NoWorkClaim, Payment
+from hits.models.payments import Bonus, NoWorkClaim, Payment, ScreenOut
 from hits.models.raters import Rater
 from hits.models.ratings import Assignment, Rating
 from hits.models.studies import Agreement, Clip, ReleasedAudio, Study

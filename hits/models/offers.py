@@ -10,6 +10,17 @@ def new_key() -> str:
 
 
 class Offer(models.Model):
+    class Hold(models.TextChoices):
+        """Why buying stopped by itself."""
+
+        EXCLUSIONS = "exclusions"
+        SCREEN_OUTS = "screen_outs"
+        NO_WORK = "no_work"
+        COST = "cost"
+        MORE_WORK = "more_work"
+        LONGER_CLIPS = "longer_clips"
+        LIMIT = "limit"
+
     launch = models.OneToOneField("Launch", models.CASCADE, primary_key=True, related_name="offer")
     key = models.CharField(max_length=32, default=new_key, help_text="Never shown to raters.")
     # Kept, so that a sweep in another environment cannot send raters or money elsewhere.
@@ -17,6 +28,7 @@ class Offer(models.Model):
     endpoint = models.CharField(max_length=200)
     worker_site = models.CharField(max_length=200)
     sandbox = models.BooleanField(default=False, help_text="The money is not real.")
+    project = models.CharField(max_length=64, blank=True)
 
     currency = models.CharField(max_length=3)
     reward = models.PositiveIntegerField()
@@ -25,7 +37,25 @@ class Offer(models.Model):
     minutes = models.PositiveSmallIntegerField(help_text="How long an assignment should take.")
     approval_rate_over = models.PositiveSmallIntegerField()
     approvals_over = models.PositiveIntegerField()
+    screen_out_pay = models.PositiveIntegerField(default=0, help_text="For a failed check.")
+    screen_out_cost = models.PositiveIntegerField(default=0, help_text="With fees and tax.")
 
+    # What the researcher agreed to. Buying stops when the launch departs from it.
+    quoted = models.PositiveBigIntegerField(default=0)
+    limit = models.PositiveIntegerField(default=0, help_text="The most to spend unasked.")
+    ratings_wanted = models.PositiveIntegerField(default=0, help_text="By the whole study.")
+    ratings_per_place = models.FloatField(default=1)
+    audio_ms = models.PositiveIntegerField(default=0, help_text="The most in one assignment.")
+    losses_accepted = models.BooleanField(
+        default=False, help_text="The researcher went on although many places were wasted."
+    )
+
+    hold = models.CharField(max_length=12, choices=Hold, blank=True)
+    hold_reason = models.TextField(blank=True)
+    idle_since = models.DateTimeField(null=True, blank=True, help_text="It has needed nobody.")
+    pending = models.BooleanField(
+        default=False, help_text="The platform has yet to confirm the launch's state."
+    )
     blocked = models.JSONField(
         default=list, help_text="Whom the platform has been told to keep out."
     )
@@ -56,6 +86,10 @@ class Posting(models.Model):
     stage = models.CharField(
         max_length=10, default=NEW, help_text="As last seen, or CHANGING if we have acted since."
     )
+    # Its own, since a reward can be raised on the platform's site for one posting alone.
+    reward = models.PositiveIntegerField(default=0)
+    place_cost = models.PositiveIntegerField(default=0)
+    retired = models.BooleanField(default=False, help_text="It had more places than were needed.")
     places = models.PositiveIntegerField(default=0)
     unspent = models.PositiveIntegerField(default=0, help_text="Places that may yet be paid for.")
     working = models.PositiveIntegerField(default=0)

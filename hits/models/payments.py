@@ -39,6 +39,7 @@ class Payment(models.Model):
     reason = models.TextField(blank=True, help_text="Why it is held, or what a rejection says.")
     problem = models.TextField(blank=True, help_text="Why the last attempt to settle it failed.")
     reported_at = models.DateTimeField(default=timezone.now)
+    return_asked_at = models.DateTimeField(null=True, blank=True)
 
     class Meta:
         constraints = [
@@ -62,9 +63,11 @@ class Bonus(models.Model):
         DUE = "due"
         SENT = "sent"  # set before the call that pays, and kept until the platform lists it
         PAID = "paid"
-        FAILED = "failed"  # refused or cancelled, and certainly not paid
+        FAILED = "failed"  # refused, and certainly not paid
+        CANCELLED = "cancelled"
 
     UNSETTLED = (State.DUE, State.SENT)
+    UNPAID = (State.FAILED, State.CANCELLED)
     # Prolific pays a bonus some minutes after it takes the order.
     PATIENCE = timedelta(hours=1)
 
@@ -73,7 +76,7 @@ class Bonus(models.Model):
     amount = models.PositiveIntegerField()
     cost = models.PositiveIntegerField(help_text="With fees and tax.")
     reason = models.TextField()
-    state = models.CharField(max_length=6, choices=State, default=State.DUE, db_index=True)
+    state = models.CharField(max_length=9, choices=State, default=State.DUE, db_index=True)
     listed_before_send = models.PositiveSmallIntegerField(
         null=True, help_text="How many of this amount the platform listed before it was sent."
     )
@@ -108,3 +111,14 @@ class NoWorkClaim(models.Model):
 
     def __str__(self) -> str:
         return f"NoWorkClaim {self.pk}"
+
+
+class ScreenOut(models.Model):
+    """Someone failed the headphone check, and was promised a bonus for their time."""
+
+    offer = models.ForeignKey(Offer, models.CASCADE, related_name="screen_outs")
+    assignment = models.OneToOneField("Assignment", models.CASCADE, related_name="screen_out")
+    settled = models.BooleanField(default=False, help_text="Until then its cost is set aside.")
+
+    def __str__(self) -> str:
+        return f"ScreenOut {self.pk}"
