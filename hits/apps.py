@@ -8,5 +8,10 @@ class HitsConfig(AppConfig):
 
     def ready(self) -> None:
         """Importing these fills the registry of jobs."""
-        for module in ("jobs.handlers", "jobs.modelling", "simulation.rehearsals"):
+        for module in (
+            "jobs.handlers",
+            "jobs.modelling",
+            "operations.mending",
+            "simulation.rehearsals",
+        ):
             import_module(f"hits.workflows.{module}")

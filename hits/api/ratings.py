@@ -7,17 +7,18 @@ from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import status
 from rest_framework.decorators import action
-from rest_framework.parsers import MultiPartParser
+from rest_framework.parsers import JSONParser, MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from hits.api.base import AnyType, ResearcherViewSet, ordering
 from hits.api.serializers import ratings as bodies
 from hits.api.serializers.options import serializer_for
+from hits.api.serializers.studies import LossSerializer
 from hits.models import Rater, Role
 from hits.responses import wav_response
 from hits.workflows.jobs.registry import KINDS
-from hits.workflows.operations import erasure
+from hits.workflows.operations import erasure, mending
 from hits.workflows.results import queries, search
 from hits.workflows.screening import review
 from hits.workflows.studies import audio
@@ -43,6 +44,19 @@ class Clips(ResearcherViewSet):
     def retrieve(self, request: Request, study: str, pk: int) -> Response:
         """One clip with its vector."""
         return self.reply(search.find_clip(self.actor.study, pk))
+
+    @extend_schema(request=serializer_for(mending.ClipNames), responses=LossSerializer)
+    @action(["post"], detail=False, parser_classes=[JSONParser])
+    def remove(self, request: Request, study: str) -> Response:
+        """Remove clips and their ratings for good. Raters who have them in hand can go on."""
+        loss = mending.remove_clips(self.actor, self.chosen(mending.ClipNames))
+        return self.reply(loss, LossSerializer)
+
+    def destroy(self, request: Request, study: str, pk: int) -> Response:
+        """Remove one clip and its ratings for good."""
+        clip = self.actor.study.clips.get(pk=pk)
+        mending.remove_clips(self.actor, mending.ClipNames(names=(clip.filename,)))
+        return Response(status=status.HTTP_204_NO_CONTENT)
 
     @extend_schema(responses=bodies.RatingSerializer(many=True))
     @action(detail=True)

@@ -11,8 +11,9 @@ from hits.api.base import ResearcherViewSet
 from hits.api.serializers import studies as bodies
 from hits.api.serializers.options import serializer_for
 from hits.models import Role
+from hits.workflows.operations import mending
 from hits.workflows.results import progress, queries
-from hits.workflows.studies import access, setup, teams
+from hits.workflows.studies import access, copying, setup, teams
 
 ROLE = serializer_for(teams.RoleChoice)
 
@@ -37,11 +38,30 @@ class Studies(ResearcherViewSet):
         """A study's task and rules."""
         return self.reply(self.actor.study)
 
-    @extend_schema(request=bodies.RulesSerializer)
+    @extend_schema(request=bodies.ChangeSerializer)
     def partial_update(self, request: Request, study: str) -> Response:
-        """Change the task or rules. The prompt and actions lock once rating has begun."""
-        setup.change_study(self.actor, **self.read(bodies.RulesSerializer, partial=True))
+        """Change the name, task or rules. The prompt and actions lock with the first rating."""
+        setup.change_study(self.actor, **self.read(bodies.ChangeSerializer, partial=True))
         return self.reply(self.actor.study)
+
+    @extend_schema(parameters=[bodies.ConfirmationSerializer], responses={204: None})
+    def destroy(self, request: Request, study: str) -> Response:
+        """Delete the study and its rehearsals for good. It is refused while money is open."""
+        confirmed = self.read(bodies.ConfirmationSerializer, request.query_params)
+        mending.delete_study(self.actor, confirmed["name"])
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+    @action(detail=True, serializer_class=bodies.StudyLossSerializer)
+    def deletion(self, request: Request, study: str) -> Response:
+        """What deleting the study would take, or why it would be refused."""
+        return self.reply(mending.deletion_loss(self.actor))
+
+    @extend_schema(request=bodies.CopySerializer, responses={201: bodies.CopiedSerializer})
+    @action(["post"], detail=True, serializer_class=bodies.CopiedSerializer)
+    def copy(self, request: Request, study: str) -> Response:
+        """Copy the rules, team and clips, and the lab's scores for the actions that stay."""
+        copied = copying.copy_study(self.actor, **self.read(bodies.CopySerializer))
+        return self.reply(copied, code=status.HTTP_201_CREATED)
 
     @action(detail=True, serializer_class=bodies.ProgressSerializer)
     def progress(self, request: Request, study: str) -> Response:

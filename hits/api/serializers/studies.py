@@ -5,15 +5,18 @@ from rest_framework import serializers
 from analysis.protocol import Action
 from hits.api.serializers.fields import Money, Plain
 from hits.models import Agreement, AuditEntry, Role, Study
-from hits.workflows.studies.setup import RULES
+from hits.workflows.studies.setup import NO_MEANING, RULES
 
 
 class ActionSerializer(Plain):
     name = serializers.CharField()
-    meaning = serializers.CharField(required=False, allow_blank=True)
+    meaning = serializers.CharField(
+        required=False, allow_blank=True, help_text="If left out, any known meaning is kept."
+    )
 
     def validate(self, attrs: dict[str, str]) -> Action:
-        return Action(attrs.get("name", ""), attrs.get("meaning", ""))
+        meaning = NO_MEANING if attrs.get("meaning") == "" else attrs.get("meaning", "")
+        return Action(attrs.get("name", ""), meaning)
 
 
 class RulesSerializer(serializers.ModelSerializer[Study]):
@@ -22,6 +25,54 @@ class RulesSerializer(serializers.ModelSerializer[Study]):
     class Meta:
         model = Study
         fields = RULES
+
+
+class ChangeSerializer(RulesSerializer):
+    name = serializers.SlugField(max_length=80)
+
+    class Meta:
+        model = Study
+        fields = ["name", *RULES]
+
+    def to_internal_value(self, data: Any) -> Any:
+        """A misspelt key must not pass for a change that was made."""
+        known = super().to_internal_value(data)
+        if unknown := data.keys() - StudySerializer.Meta.fields:
+            raise serializers.ValidationError(dict.fromkeys(unknown, "A study has no such field."))
+        return known
+
+
+class CopySerializer(Plain):
+    name = serializers.SlugField(max_length=80)
+    actions = ActionSerializer(many=True, required=False, help_text="By default, the same.")
+
+
+class CopiedSerializer(Plain):
+    study = serializers.CharField()
+    clips = serializers.IntegerField()
+    lab_ratings = serializers.IntegerField()
+    unscored = serializers.ListField(
+        child=serializers.CharField(), help_text="New or reworded actions, which have no scores."
+    )
+
+
+class ConfirmationSerializer(Plain):
+    name = serializers.CharField(default="", help_text="The study's name again, to confirm.")
+
+
+class LossSerializer(Plain):
+    clips = serializers.IntegerField()
+    ratings = serializers.IntegerField()
+    paid_ratings = serializers.IntegerField()
+    raters_at_work = serializers.IntegerField()
+    gold_clips = serializers.IntegerField()
+
+
+class StudyLossSerializer(LossSerializer):
+    raters = serializers.IntegerField()
+    launches = serializers.IntegerField()
+    jobs = serializers.IntegerField()
+    rehearsals = serializers.ListField(child=serializers.CharField())
 
 
 class StudySerializer(RulesSerializer):

@@ -9,13 +9,14 @@ from hits.workflows.studies.setup import change_study
 
 
 class Command(StudyCommand):
-    help = "Change a study's wording or rules."
+    help = "Change a study's name, wording or rules."
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
+        parser.add_argument("--name", metavar="NEW", help="Rename it. Raters' links keep working.")
         add_rule_flags(parser)
 
     def run(self, actor: Actor, **options: Any) -> None:
-        rules = chosen_rules(options)
-        change_study(actor, **rules)
-        self.result({"changed": list(rules)}, f"Changed {', '.join(rules) or 'nothing'}.")
+        name = {} if options["name"] is None else {"name": options["name"]}
+        changed = change_study(actor, **name, **chosen_rules(options))
+        self.result({"changed": changed}, f"Changed {', '.join(changed) or 'nothing'}.")

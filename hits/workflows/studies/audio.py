@@ -1,8 +1,8 @@
 """Where audio is kept. Files are named by the original's SHA-256, so studies can share them."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, cast
 
@@ -55,12 +55,9 @@ def store_sound(path: Path) -> Sound:
     return Sound(digest, playable.duration_ms)
 
 
-@contextmanager
-def kept() -> Iterator[None]:
+def kept() -> AbstractContextManager[object]:
     """No audio is deleted during this block, which may rely on files that no row names yet."""
-    with locks.shared("audio"):
-        yield
-    transaction.on_commit(free_some, robust=True)
+    return locks.shared("audio")
 
 
 def release(digests: Iterable[str]) -> None:

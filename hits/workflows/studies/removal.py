@@ -24,7 +24,7 @@ def at_stake(clips: QuerySet[Clip]) -> Loss:
     return Loss(
         clips=clips.count(),
         ratings=given.count(),
-        paid_ratings=given.filter(assignment__launch__offer__isnull=False).count(),
+        paid_ratings=given.filter(assignment__ticket__gt="").count(),
         raters_at_work=in_hand.values("rater").distinct().count(),
         gold_clips=clips.filter(gold_key__gt="").count(),
     )

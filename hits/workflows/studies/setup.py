@@ -1,15 +1,21 @@
 """Creating studies and changing their rules."""
 
 import re
+from collections.abc import Iterable, Mapping
 from copy import copy
+from datetime import timedelta
 from typing import Any
 
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
-from django.db import transaction
+from django.db import IntegrityError, transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
 
 from analysis.errors import InputError
-from hits.models import Launch, Rater, Rating, Role, Study
+from analysis.protocol import ACTIONS, Action
+from hits.models import Assignment, Launch, Rater, Rating, RatingVersion, Role, Study
+from hits.models.ratings import RatingQuerySet, new_token
 from hits.models.studies import CHECKS, Response
 from hits.workflows.studies import slots
 from hits.workflows.studies.access import Actor
@@ -30,6 +36,17 @@ RULE_GROUPS = {
     "Screening raters": SCREENING,
 }
 RULES = [name for names in RULE_GROUPS.values() for name in names]
+QUESTION = ("prompt", "actions")
+NO_MEANING = "-"
+DOUBLE_CLICK = timedelta(seconds=30)
+
+
+class StaleError(InputError):
+    """A form edited rules that someone else has changed since it was shown."""
+
+    def __init__(self, rules: list[str]) -> None:
+        super().__init__("Nothing was saved, since a colleague has just changed the same thing.")
+        self.rules = rules
 
 
 def find_study(name: str) -> Study:
@@ -68,33 +85,48 @@ def require_ratings(study: Study) -> None:
 def create_study(user: User | None, name: str, **rules: Any) -> Actor:
     """The user becomes its owner. With None, for the command line, it has no team."""
     actor = Actor(with_changes(Study(name=name), **rules), user)
-    actor.study.save()
+    save_checked(actor.study)
     if user:
         actor.study.memberships.create(user=user, role=Role.OWNER)
     actor.log("created the study")
     return actor
 
 
+def just_created(user: User, name: str, **values: Any) -> bool:
+    """Whether they made this very study a moment ago, so that asking again is a double click."""
+    lately = timezone.now() - DOUBLE_CLICK
+    theirs = Study.objects.filter(memberships__user=user, memberships__role=Role.OWNER)
+    return theirs.filter(name=name, created_at__gt=lately, **values).exists()
+
+
 def locked_fields(study: Study) -> dict[str, str]:
     """The rules that cannot change now, and why not."""
     locked: dict[str, str] = {}
-    if Rating.objects.filter(rater__study=study).exists():
-        locked |= dict.fromkeys(["prompt", "actions"], "ratings were given under it")
+    if _scored(study).exists() or RatingVersion.objects.filter(clip__study=study).exists():
+        locked |= dict.fromkeys(QUESTION, "ratings were given under it")
+    elif _under_way(study).filter(status=Assignment.Status.OPEN).exclude(ticket="").exists():
+        locked |= dict.fromkeys(QUESTION, "paid raters are at work")
     if study.launches.exclude(offer=None).exclude(state=Launch.State.STOPPED).exists():
         workload = ["actions", "clips_per_assignment", "extra_checks"]
         locked |= dict.fromkeys(workload, "a paid launch's reward was set for it")
     return locked
 
 
-def change_study(actor: Actor, **rules: Any) -> None:
+def change_study(actor: Actor, seen: Mapping[str, Any] | None = None, **rules: Any) -> list[str]:
+    """Change the name or any rules, and return the names of those that are now different.
+
+    `seen` has the values that a form showed, so that only what was edited there is saved.
+    """
     actor.require(Role.EDITOR)
     study = actor.study
     with study.locked():
         study.refresh_from_db()
-        wanted = with_changes(copy(study), **rules)
-        changed = [name for name in RULES if getattr(wanted, name) != getattr(study, name)]
+        wanted = with_changes(copy(study), **_edits(study, rules, seen) if seen else rules)
+        changed = [n for n in ["name", *RULES] if getattr(wanted, n) != getattr(study, n)]
         if not changed:
-            return
+            return changed
+        if set(QUESTION) & set(changed):
+            _take_back_unrated(study)
         locked = locked_fields(study)
         if "extra_checks" in locked:
             added = [rule for rule in LENGTHY_CHECKS if wanted.runs(rule) and not study.runs(rule)]
@@ -102,22 +134,87 @@ def change_study(actor: Actor, **rules: Any) -> None:
         for name, cause in locked.items():
             if name in changed:
                 raise InputError(f"The {name.replace('_', ' ')} cannot change, because {cause}.")
-        wanted.save(update_fields=changed)
+        save_checked(wanted, update_fields=changed)
+        _record(actor, wanted, changed)
         study.revise()
         study.refresh_from_db()
         if "extra_ratings" in changed:  # those that nobody has taken are chosen afresh
             study.clips.filter(extra_slots__gt=0, open_slots__gt=0).update(extra_slots=0)
         if {"raters_per_clip", "extra_ratings"}.intersection(changed):
             slots.recount(study.clips.all())
-        actor.log("changed the task or rules", ", ".join(changed).replace("_", " "))
+    return changed
+
+
+def _edits(study: Study, rules: dict[str, Any], seen: Mapping[str, Any]) -> dict[str, Any]:
+    """The rules as they are now, with the form's edits, unless a colleague edited the same."""
+    sent = dict(rules)
+    if "actions" in sent:
+        sent["actions"] = _actions(study, sent["actions"])
+    edited = [name for name in sent if sent[name] != seen.get(name)]
+    if clashes := [n for n in edited if getattr(study, n) not in (seen.get(n), sent[n])]:
+        raise StaleError(clashes)
+    untouched = {name: getattr(study, name) for name in rules if name != "actions"}
+    return untouched | {name: rules[name] for name in edited}
+
+
+def _take_back_unrated(study: Study) -> None:
+    """Whoever has opened an assignment under the old question is dealt a new one."""
+    # This comes before the check for ratings, so that none can be saved between the two.
+    Rating.objects.filter(scores="", rater__in=study.raters.all()).delete()
+    paid_at_work = Q(status=Assignment.Status.OPEN, ticket__gt="")
+    for pk in _under_way(study).exclude(paid_at_work).values_list("pk", flat=True):
+        ended = {"status": Assignment.Status.EXPIRED, "address": "", "token": new_token()}
+        Assignment.objects.filter(pk=pk).update(**ended)
+    slots.recount(study.clips.all())
+
+
+def _record(actor: Actor, wanted: Study, changed: list[str]) -> None:
+    study, rules = actor.study, [name for name in changed if name != "name"]
+    if "name" in changed:
+        actor.log("renamed the study", f"From {study} to {wanted}.")
+    if rules:
+        actor.log("changed the task or rules", ", ".join(rules).replace("_", " "))
+        given = _scored(study).regular().count()
+        if given or Assignment.objects.filter(launch__study=study).exists():
+            for rule in rules:
+                values = {"before": getattr(study, rule), "after": getattr(wanted, rule)}
+                study.rule_changes.create(rule=rule, ratings=given, **values)
+
+
+def _scored(study: Study) -> RatingQuerySet:
+    return Rating.objects.filter(rater__study=study).exclude(scores="")
+
+
+def _under_way(study: Study) -> QuerySet[Assignment]:
+    return Assignment.objects.filter(launch__study=study, status__in=Assignment.UNDER_WAY)
+
+
+def save_checked(study: Study, **how: Any) -> None:
+    try:
+        study.save(**how)
+    except IntegrityError:  # the name was free a moment ago
+        raise InputError("name: There is already a study with this name.") from None
+
+
+def _actions(study: Study, given: Iterable[Action | str]) -> list[dict[str, str]]:
+    """An action that is only named keeps the meaning that it has here, or else in the paper."""
+    from analysis.tables import check_actions
+
+    known = {action.name: action.meaning for action in ACTIONS}
+    known |= {action["name"].casefold(): action["meaning"] for action in study.actions}
+    return [
+        {
+            "name": name,
+            "meaning": "" if text == NO_MEANING else text or known.get(name.casefold(), ""),
+        }
+        for name, text in check_actions(given)
+    ]
 
 
 def with_changes(study: Study, **rules: Any) -> Study:
     """Set and check the rules, without saving them."""
     if "actions" in rules:
-        from analysis.tables import check_actions
-
-        rules["actions"] = [action._asdict() for action in check_actions(rules["actions"])]
+        rules["actions"] = _actions(study, rules["actions"])
     if "extra_checks" in rules:
         # It speaks for all of those checks, except any that are set along with it.
         extra = [name for rule, name in CHECKS.items() if rule != Rater.Rule.HIGH_SCORES]

@@ -27,6 +27,7 @@ from hits.workflows.operations.backups.archive import (
     Table,
 )
 from hits.workflows.site import LAST_BACKUP
+from hits.workflows.studies import audio
 
 
 def back_up(path: Path, progress: Progress = silent) -> tuple[Path, Manifest]:
@@ -42,6 +43,7 @@ def back_up(path: Path, progress: Progress = silent) -> tuple[Path, Manifest]:
         raise InputError("A backup cannot be kept among the files that it copies.")
 
     with (
+        audio.kept(),
         replacing(path, 0o600) as file,
         ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive,
     ):
