@@ -69,7 +69,7 @@ class Benchmark:
             "was trained on, which inflates its accuracy. "
         ) + (
             f"The accuracy without copies counts each of these sounds once, and is on "
-            f"{len(fair.task.labels):,} clips."
+            f"{len(fair.task.labels):,} clips. Every other figure includes the copies."
             if fair
             else "Without the copies, too few clips are left to measure an accuracy."
         )
