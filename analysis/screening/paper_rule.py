@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from analysis.protocol import ACTION_NAMES, HIGH_SCORE, HIGH_SHARE, MAX_SCORE
+from analysis.scores import UNSCORED
 
 # One or two high scores describe most sounds, so they are never a "vast majority".
 MIN_ACTIONS = 3
@@ -38,4 +39,9 @@ def rule_suits(actions: Sequence[str]) -> bool:
 
 def trips_rule(scores: str, share: float = HIGH_SHARE) -> bool:
     """Whether a rating gives a 3 or a 4 to at least this share of the actions."""
-    return high_scores(scores) >= high_score_limit(len(scores), share)
+    limit = high_score_limit(len(scores), share)
+    if UNSCORED in scores:
+        # It was made under a shorter list, perhaps of actions that can all be high at once.
+        shorter = high_score_limit(len(scores) - scores.count(UNSCORED), share)
+        limit = min(limit, max(shorter, MOST_HONEST_HIGHS + 1))
+    return high_scores(scores) >= limit

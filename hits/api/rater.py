@@ -10,6 +10,7 @@ from rest_framework.response import Response
 from rest_framework.throttling import BaseThrottle
 from rest_framework.views import APIView
 
+from analysis.scores import decode
 from hits.api import rater_serializers as bodies
 from hits.models import Assignment, Launch, Rating
 from hits.workflows.collecting import arrivals, checks, saving
@@ -118,7 +119,7 @@ def describe(assignment: Assignment) -> dict[str, Any]:
     for dealt in saving.dealt_in(assignment):
         audio = _audio_url(assignment, f"clips/{dealt.position}")
         if dealt.kind != Rating.Kind.PRACTICE:
-            scores = saving.decode(dealt.scores, actions) if dealt.scores else None
+            scores = dict(zip(actions, decode(dealt.scores), strict=True)) if dealt.scores else None
             clips.append(
                 {
                     "position": dealt.position,
@@ -128,7 +129,7 @@ def describe(assignment: Assignment) -> dict[str, Any]:
                 }
             )
         elif answer := checks.practice_answer(dealt.clip):
-            practice = {"audio": audio, "scores": saving.decode(answer, actions)}
+            practice = {"audio": audio, "scores": dict(zip(actions, answer, strict=True))}
     return {
         "token": assignment.token,
         "rater_token": arrivals.token_for(assignment.rater),

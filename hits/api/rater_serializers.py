@@ -69,7 +69,10 @@ class AttentionAnswerSerializer(Body):
 class DealtClipSerializer(Body):
     position = serializers.IntegerField()
     audio = serializers.CharField()
-    scores = serializers.DictField(allow_null=True, help_text="As saved, if they were.")
+    scores = serializers.DictField(
+        allow_null=True,
+        help_text="As saved, if they were. A lab rater's may have nulls to fill in.",
+    )
     revision = serializers.IntegerField()
 
 
@@ -86,7 +89,7 @@ class HeadphoneCheckSerializer(Body):
 
 class PracticeSerializer(Body):
     audio = serializers.CharField()
-    scores = serializers.DictField(help_text="The lab's.")
+    scores = serializers.DictField(help_text="The lab's, with null for any that it did not give.")
 
 
 class AttentionCheckSerializer(Body):

@@ -11,6 +11,7 @@ from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
 from analysis.protocol import MAX_SCORE
+from analysis.scores import decode
 from hits.models import Job, Rater, Study
 from hits.workflows.jobs.registry import KINDS
 from hits.workflows.recruiting import money
@@ -20,6 +21,7 @@ register = template.Library()
 register.filter("money", money.show)
 
 SHADES = 8
+NOT_SCORED = SafeString('<td title="Not scored">&ndash;</td>')
 LEADING_ACTIONS = 3
 
 
@@ -56,7 +58,7 @@ def bars(counts: Mapping[str, float]) -> dict[str, Any]:
 
 
 @register.inclusion_tag("console/parts/bars.html")
-def vector_bars(study: Study, vector: Sequence[float]) -> dict[str, Any]:
+def vector_bars(study: Study, vector: Sequence[float | None]) -> dict[str, Any]:
     rows = zip(study.action_names, vector, strict=True)
     return {"rows": rows, "top": top_score(study), "columns": True}
 
@@ -75,15 +77,24 @@ def cells(values: Sequence[Any], top: float = MAX_SCORE) -> SafeString:
     """
     return format_html_join(
         "",
-        '<td class="heat-{}">{}</td>',
-        ((round(SHADES * min(value / top, 1)), round(value)) for value in map(float, values)),
+        "{}",
+        (
+            [NOT_SCORED if value is None else _cell(value, top)]
+            for value in (decode(values) if isinstance(values, str) else values)
+        ),
     )
 
 
+def _cell(value: float, top: float) -> SafeString:
+    shade = round(SHADES * min(value / top, 1))
+    return format_html('<td class="heat-{}">{}</td>', shade, round(value))
+
+
 @register.simple_tag
-def leading(study: Study, vector: Sequence[float]) -> str:
+def leading(study: Study, vector: Sequence[float | None]) -> str:
     """The few actions that stand out, with their values."""
-    ranked = sorted(zip(study.action_names, vector, strict=True), key=lambda pair: -pair[1])
+    values = [value or 0 for value in vector]
+    ranked = sorted(zip(study.action_names, values, strict=True), key=lambda pair: -pair[1])
     floor = max(ranked[0][1] / 3, 0.01)
     named = [f"{name} {value:.0f}" for name, value in ranked[:LEADING_ACTIONS] if value >= floor]
     return ", ".join(named) or "no action"

@@ -15,9 +15,9 @@ register = template.Library()
 
 
 @register.simple_tag
-def sparkline(study: Study, vector: Sequence[float]) -> SafeString:
+def sparkline(study: Study, vector: Sequence[float | None]) -> SafeString:
     """An action vector as a small bar chart."""
-    heights = [max(round(24 * value / top_score(study)), 1) for value in vector]
+    heights = [0 if v is None else max(round(24 * v / top_score(study)), 1) for v in vector]
     path = "".join(f"M{5 * at + 2} 24v-{height}" for at, height in enumerate(heights))
     return format_html(
         '<svg class="sparkline" viewBox="0 0 {} 24" preserveAspectRatio="none" aria-hidden="true">'

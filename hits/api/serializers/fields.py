@@ -3,6 +3,7 @@ from typing import Any
 
 from rest_framework import serializers
 
+from analysis.scores import decode
 from hits.workflows.recruiting import money
 
 
@@ -35,8 +36,9 @@ class ForEditors(serializers.CharField):
 
 
 class ByAction(serializers.DictField):
-    """A rating's digits or a vector's values, by the name of their action."""
+    """A rating's digits or a vector's values, by the name of their action. Null is unscored."""
 
     def to_representation(self, value: Any) -> dict[str, Any]:
         names = self.context["actor"].study.action_names
-        return super().to_representation(dict(zip(names, value, strict=True)))
+        values = decode(value) if isinstance(value, str) else value
+        return super().to_representation(dict(zip(names, values, strict=True)))

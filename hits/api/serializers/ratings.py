@@ -3,6 +3,8 @@ from rest_framework import serializers
 from hits.api.serializers.fields import ByAction, ForEditors, Plain
 from hits.models import Rater
 
+PILOT = "The vector is the lab's, since nobody else has rated in this study."
+
 
 class ClipSerializer(Plain):
     id = serializers.IntegerField(source="clip.pk")
@@ -12,7 +14,8 @@ class ClipSerializer(Plain):
     category = serializers.CharField(source="clip.category")
     duration_ms = serializers.IntegerField(source="clip.duration_ms", help_text="0 without audio.")
     accepted = serializers.IntegerField(source="clip.accepted", help_text="Crowd ratings.")
-    vector = ByAction(child=serializers.FloatField(), allow_null=True)
+    vector = ByAction(child=serializers.FloatField(allow_null=True), allow_null=True)
+    lab = serializers.BooleanField(help_text=PILOT)
 
 
 class SimilarClipSerializer(ClipSerializer):
@@ -22,7 +25,8 @@ class SimilarClipSerializer(ClipSerializer):
 class ClassSerializer(Plain):
     category = serializers.CharField()
     clips = serializers.IntegerField()
-    vector = ByAction(child=serializers.FloatField())
+    lab = serializers.BooleanField(help_text=PILOT)
+    vector = ByAction(child=serializers.FloatField(allow_null=True))
 
 
 class RatingSerializer(Plain):
@@ -30,7 +34,7 @@ class RatingSerializer(Plain):
     rater = serializers.IntegerField(source="rater_id")
     kind = serializers.CharField(help_text="regular or gold.")
     status = serializers.CharField(help_text="accepted, excluded or unfinished.")
-    scores = ByAction(child=serializers.IntegerField())
+    scores = ByAction(child=serializers.IntegerField(allow_null=True))
 
 
 class RaterSerializer(serializers.ModelSerializer[Rater]):

@@ -7,6 +7,7 @@ from hits.workflows.results import agreement
 from hits.workflows.studies.access import Actor
 
 Report = dict[str, Any]
+KAPPAS = {"crowd": "Kappa, crowd", "lab_vs_crowd": "Kappa, lab against crowd", "lab": "Kappa, lab"}
 
 
 class Command(StudyCommand):
@@ -31,7 +32,13 @@ class Command(StudyCommand):
             report = agreement.report(actor.study, bootstrap=options["bootstrap"])
             sides = {"After exclusions": report, "Before exclusions": before}
             report = report | {"before_exclusions": before}
-        parts = [overall(sides), advice(report), per_action(report), per_rater(report)]
+        parts = [
+            overall(sides),
+            advice(report),
+            findings(report),
+            per_action(report),
+            per_rater(report),
+        ]
         self.result(report, "\n\n".join(filter(None, parts)))
 
 
@@ -55,13 +62,15 @@ def advice(report: Report) -> str:
 
 def per_action(report: Report) -> str:
     rows = [
-        (
-            action,
-            *(str(measure._replace(interval=None)) for measure in agreement.measures(part)[:2]),
-        )
+        (action, *(agreement.kappas(part)[kind]._replace(interval=None) for kind in KAPPAS))
         for action, part in report["per_action"].items()
     ]
-    return columns([("Action", "Kappa, crowd", "Kappa, lab against crowd"), *rows])
+    return columns([("Action", *KAPPAS.values()), *rows])
+
+
+def findings(report: Report) -> str:
+    found = agreement.findings(report)
+    return "\n".join(["In the lab's ratings:", columns(found.items())]) if found else ""
 
 
 def per_rater(report: Report) -> str:

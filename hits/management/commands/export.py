@@ -9,6 +9,7 @@ from hits.management.flags import add_flags, read_flags
 from hits.workflows.results import exports, prediction
 from hits.workflows.results.experiments import EncoderChoice
 from hits.workflows.results.writers import Table
+from hits.workflows.studies import frames
 from hits.workflows.studies.access import Actor
 
 
@@ -31,8 +32,8 @@ class Command(StudyCommand):
         content: Table | str
         if options["table"] != "assisted":
             content = exports.export(study, read_flags(exports.Export, options))
-        elif options["unscreened"]:
-            raise InputError("Assisted vectors are made from accepted ratings only.")
+        elif options["unscreened"] or options["lab"]:
+            raise InputError("Assisted vectors are made from the crowd's accepted ratings only.")
         else:
             options["partial"], choice = True, read_flags(EncoderChoice, options)
             with self.progress() as progress:
@@ -40,7 +41,9 @@ class Command(StudyCommand):
             if falls_back(choice):
                 self.say(FALLBACK)
         write(content)
-        if isinstance(content, Table) and content.left_out:
+        if options["table"] == "vectors" and not options["lab"] and frames.is_pilot(study):
+            self.say("Only the lab has rated so far. --lab gives its own vectors.")
+        elif isinstance(content, Table) and content.left_out:
             short = f"fewer than {study.raters_per_clip} ratings; --partial includes them"
-            cause = "no rating" if options["partial"] else short
+            cause = "no rating" if options["partial"] or options["lab"] else short
             self.say(f"Left out {content.left_out:,} clips with {cause}.")

@@ -19,7 +19,12 @@ def clip_list(request: Request, actor: Actor) -> HttpResponse:
     text, actions = asked.text, [name for name in asked.action if name]
     page = page_of(request, search.find_clips(actor.study, asked), 25)
     rows = search.describe(actor.study, page)
-    shown = {"text": text, "actions": actions, "choices": [*actions, "", ""][:2]}
+    shown = {
+        "text": text,
+        "category": asked.category,
+        "actions": actions,
+        "choices": [*actions, "", ""][:2],
+    }
     cut = text and page.paginator.count == search.MAX_FOUND
     return show(request, actor, "clips", page=page, rows=rows, cut=cut, **shown)
 
@@ -33,6 +38,7 @@ def clip(request: Request, actor: Actor, pk: int) -> HttpResponse:
         "clip",
         clip=found.clip,
         vector=found.vector,
+        lab=found.lab,
         ratings=queries.ratings_of([found.clip])[:MAX_RATINGS],
         similar=search.similar(actor.study, found),
     )
@@ -47,8 +53,16 @@ def clip_audio(request: Request, actor: Actor, pk: int) -> HttpResponseBase:
 @study_view(Role.VIEWER, *READ)
 def heat_map(request: Request, actor: Actor) -> HttpResponse:
     classes = search.classes(actor.study)
-    cut = len(classes) == search.MAX_CLASSES
-    return show(request, actor, "heat_map", classes=classes, cut=cut)
+    clips = [] if classes else search.first_rated(actor.study)
+    return show(
+        request,
+        actor,
+        "heat_map",
+        classes=classes,
+        clips=clips,
+        lab=any(each["lab"] for each in classes) or any(each.lab for each in clips),
+        cut=len(classes or clips) == search.MAX_CLASSES,
+    )
 
 
 @study_view(Role.VIEWER, *READ)

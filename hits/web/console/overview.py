@@ -1,5 +1,7 @@
 """A study's overview, its agreement in full, and its log."""
 
+from typing import Any
+
 from django.http import HttpResponse
 
 from hits.models import Rater, Role
@@ -13,14 +15,16 @@ def overview(request: Request, actor: Actor) -> HttpResponse:
     status = progress.status(actor)
     excluded = {Rater.Rule(rule).label: count for rule, count in status.exclusions.items()}
     measured = progress.agreement(actor.study)
-    crowd, lab = agreement.measures(measured.screened)[:2] if measured else (None, None)
+    found = agreement.kappas(measured.screened) if measured else {}
+    pilot = measured and not _sides(measured.screened)[0] and _sides(measured.screened)[1]
+    first = {"pilot": found["lab"]} if pilot else {"crowd": found.get("crowd")}
     return show(
         request,
         actor,
         "overview",
         status=status,
         excluded=excluded,
-        kappas={"crowd": crowd, "lab": lab},
+        kappas={**first, "lab": found.get("lab_vs_crowd")},
         measuring=not measured or measured.revision < actor.study.revision,
         launched=actor.study.launches.exists(),
     )
@@ -29,19 +33,30 @@ def overview(request: Request, actor: Actor) -> HttpResponse:
 @study_view(Role.VIEWER, *READ)
 def agreement_page(request: Request, actor: Actor) -> HttpResponse:
     measured = progress.agreement(actor.study)
-    if not measured or not measured.screened["counts"]["crowd_ratings"]:
+    if not measured or not any(sides := _sides(measured.screened)):
         return show(request, actor, "agreement")
-    after, before = measured.screened, measured.unscreened
+    after, before, (crowd, lab) = measured.screened, measured.unscreened, sides
+    kinds = {"crowd": crowd, "lab_vs_crowd": crowd and lab, "lab": lab}
+    shown = [kind for kind, applies in kinds.items() if applies]
     return show(
         request,
         actor,
         "agreement",
         measured=measured,
+        kinds=kinds,
+        lab_kappa=agreement.kappas(after)["lab"],
+        findings=agreement.findings(after),
         overall=zip(agreement.measures(after), agreement.measures(before), strict=True),
         per_action=[
-            (action, agreement.measures(part)[:2]) for action, part in after["per_action"].items()
+            (action, [agreement.kappas(part)[kind] for kind in shown])
+            for action in actor.study.action_names
+            if (part := after["per_action"].get(action))
         ],
     )
+
+
+def _sides(report: dict[str, Any]) -> tuple[int, int]:
+    return report["counts"]["crowd_ratings"], report["counts"]["lab_ratings"]
 
 
 @study_view(Role.VIEWER, *READ)

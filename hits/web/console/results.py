@@ -10,14 +10,22 @@ from hits.workflows.jobs import files, orders
 from hits.workflows.jobs.modelling import NewSounds
 from hits.workflows.results import datacard, progress
 from hits.workflows.results.experiments import BenchmarkOptions, EncoderChoice
+from hits.workflows.studies import frames
 from hits.workflows.studies.access import Actor
 
 
 @study_view(Role.VIEWER, *READ)
 def downloads(request: Request, actor: Actor) -> HttpResponse:
     study = actor.study
-    sections = datacard.sections(study)
-    return show(request, actor, "downloads", coverage=progress.coverage(study), sections=sections)
+    return show(
+        request,
+        actor,
+        "downloads",
+        coverage=progress.coverage(study),
+        sections=datacard.sections(study),
+        has_lab=frames.counted(study).lab().exists(),
+        pilot=frames.is_pilot(study),
+    )
 
 
 @study_view(Role.VIEWER, *READ)

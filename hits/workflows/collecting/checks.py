@@ -8,6 +8,7 @@ from django.utils.crypto import salted_hmac
 
 from analysis.errors import InputError
 from analysis.protocol import MAX_SCORE
+from analysis.scores import summarise
 from hits.models import Assignment, Launch, Rater, Rating, Study
 from hits.models.ratings import AttentionCheck
 from hits.models.studies import Response
@@ -103,10 +104,10 @@ def lab_clips(study: Study, rater: Rater, besides: list[int]) -> list[tuple[int,
     return [(clip, Rating.Kind.GOLD) for clip in clips[:1]]
 
 
-def practice_answer(clip_id: int) -> str:
+def practice_answer(clip_id: int) -> list[int | None]:
     """The lab's median scores for a practice clip."""
     lab = Rating.objects.lab().accepted().filter(clip=clip_id)
-    return "".join(map(median_low, zip(*lab.values_list("scores", flat=True), strict=True)))
+    return summarise(lab.values_list("scores", flat=True), median_low)
 
 
 def plan_attention(clips: int) -> list[AttentionCheck]:

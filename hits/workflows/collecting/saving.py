@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from analysis.errors import InputError
 from analysis.protocol import MAX_SCORE
+from analysis.scores import is_whole
 from hits.db.locks import write_lock
 from hits.db.prepared import Parameter, Select, Update
 from hits.models import Assignment, Rating, Study
@@ -84,7 +85,9 @@ def finish(assignment: Assignment) -> None:
     study = assignment.launch.study
     status = Status.SUBMITTED if assignment.launch.is_paid else Status.FINISHED
     with study.locked():
-        scored = (r.scores or r.kind == Rating.Kind.PRACTICE for r in dealt_in(assignment))
+        scored = (
+            is_whole(r.scores) or r.kind == Rating.Kind.PRACTICE for r in dealt_in(assignment)
+        )
         if not all(scored) or checks.unanswered(assignment):
             raise RefusedError(Cause.INCOMPLETE)
         this = Assignment.objects.filter(pk=assignment.pk, status__in=Assignment.UNDER_WAY)
@@ -105,10 +108,6 @@ def encode(scores: Mapping[str, object], actions: Sequence[str]) -> str:
         if type(score) is not int or not 0 <= score <= MAX_SCORE:
             raise InputError(f"{action} needs a whole score from 0 to {MAX_SCORE}.")
     return "".join(str(scores[action]) for action in actions)
-
-
-def decode(digits: str, actions: Sequence[str]) -> dict[str, int]:
-    return dict(zip(actions, map(int, digits), strict=True))
 
 
 def _find(token: str, position: int) -> Any:

@@ -13,6 +13,7 @@ MEASURES = {
     "Fleiss' kappa, crowd": ("fleiss_kappa", "crowd"),
     "Fleiss' kappa, lab against crowd": ("fleiss_kappa", "lab_vs_crowd"),
     "Fleiss' kappa, pooled": ("fleiss_kappa", "pooled"),
+    "Fleiss' kappa, within the lab": ("fleiss_kappa", "lab"),
     "Kappa, scores cut at 3": ("kappa_cut_at_3", ""),
     "Krippendorff's alpha, ordinal": ("krippendorff_alpha", "ordinal"),
     "Krippendorff's alpha, interval": ("krippendorff_alpha", "interval"),
@@ -36,15 +37,16 @@ class Measure(NamedTuple):
 
 def report(study: Study, *, unscreened: bool = False, bootstrap: int = 0) -> dict[str, Any]:
     """The figures of `analysis.agreement`, with each crowd rater's kappa against the lab."""
-    from analysis.agreement import agreement_report, rater_kappas
+    from analysis.agreement import agreement_report, doubtful_actions, rater_kappas
 
     review.review_study(study)
     ratings, actions = frames.counted(study, unscreened=unscreened), study.action_names
-    crowd = frames.ratings_frame(study, ratings.crowd())
-    lab = frames.ratings_frame(study, ratings.lab())
+    crowd = frames.ratings_frame(study, ratings.crowd(), gaps=True)
+    lab = frames.ratings_frame(study, ratings.lab(), gaps=True)
     figures = agreement_report(
         crowd, lab, actions, raters_per_clip=study.raters_per_clip, bootstrap=bootstrap
     )
+    figures["lab_findings"] = doubtful_actions(lab, actions) if len(lab) else None
     simulated = set(study.raters.filter(simulated=True).values_list("pk", flat=True))
     kappas = rater_kappas(crowd, lab, actions)
     figures["per_rater"] = {
@@ -69,6 +71,28 @@ def measure(study: Study) -> None:
             "next_at": review.after_rest(started),
         },
     )
+
+
+def kappas(section: dict[str, Any]) -> dict[str, Measure]:
+    """Fleiss' kappa of each kind: crowd, lab_vs_crowd, pooled and lab."""
+    named = zip(MEASURES.values(), measures(section), strict=True)
+    return {kind: measure for (key, kind), measure in named if key == "fleiss_kappa"}
+
+
+def findings(report: dict[str, Any]) -> dict[str, str]:
+    """What the lab's ratings say about the list of actions, as a heading and the actions each."""
+    if not (found := report.get("lab_findings")):
+        return {}
+    pairs = [
+        f"{' and '.join(p['actions'])} (r = {p['correlation']:.2f})" for p in found["together"]
+    ]
+    listed = {
+        "Nobody gave a 3 or 4 to": found["unused"],
+        "These go together": pairs,
+        "People disagree on": [f"{name} (alpha {a:.2f})" for name, a in found["disputed"].items()],
+        "Scored on too few clips to judge": found["unjudged"],
+    }
+    return {heading: ", ".join(actions) for heading, actions in listed.items() if actions}
 
 
 def measures(section: dict[str, Any]) -> list[Measure]:

@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from hits.models import Rating, Study
+from analysis.errors import InputError
+from analysis.scores import decode
+from hits.models import Rater, Rating, Study
 from hits.models.raters import pseudonym
 from hits.workflows.options import Options, option
 from hits.workflows.results import agreement, datacard, progress
@@ -22,13 +24,19 @@ class Export(Options):
     table: str = option(choices=TABLES)
     unscreened: bool = option(False, "Leave no rater out.")
     partial: bool = option(False, "Include clips that are short of ratings.")
+    lab: bool = option(False, "The lab's own vectors, as for a pilot, in place of the crowd's.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.lab and self.table != "vectors":
+            raise InputError("Only vectors come in a version of the lab's own.")
 
 
 def export(study: Study, options: Export) -> Table | str:
     """A table or, for the data card, its Markdown. The raters are reviewed first."""
     review.review_study(study)
     if options.table == "vectors":
-        return _vectors(study, unscreened=options.unscreened, partial=options.partial)
+        return _vectors(study, options)
     if options.table == "ratings":
         return _ratings(study, unscreened=options.unscreened)
     measured = progress.agreement(study)
@@ -37,15 +45,22 @@ def export(study: Study, options: Export) -> Table | str:
     return datacard.markdown(study)
 
 
-def _vectors(study: Study, *, unscreened: bool, partial: bool) -> Table:
+def _vectors(study: Study, options: Export) -> Table:
     """Action vectors in the published layout. Clips short of ratings are counted as left out."""
     from analysis.vectors import action_vectors
 
-    ratings = frames.ratings_frame(study, frames.counted(study, unscreened=unscreened).crowd())
+    counted = frames.counted(study, unscreened=options.unscreened)
     summed = action_vectors(
-        ratings, study.action_names, raters_per_clip=study.raters_per_clip, partial=partial
+        frames.ratings_frame(study, counted.lab() if options.lab else counted.crowd(), gaps=True),
+        study.action_names,
+        raters_per_clip=study.raters_per_clip,
+        partial=options.partial or options.lab,  # the lab has no set number of raters
     )
-    return beside_clips(study, summed)
+    table = beside_clips(study, summed)
+    if not options.lab:
+        return table
+    rows = ((*row, Rater.Route.LAB.value) for row in table.rows)
+    return table._replace(header=[*table.header, "rater"], rows=rows)
 
 
 def _ratings(study: Study, *, unscreened: bool) -> Table:
@@ -59,7 +74,7 @@ def _ratings(study: Study, *, unscreened: bool) -> Table:
         found = rows.order_by("clip__filename", "pk").values_list(*columns, "status", "scores")
         for filename, category, rater, simulated, route, status, scores in found.iterator(5000):
             source = "simulated" if simulated and route != "lab" else route
-            yield filename, category, pseudonym(rater, simulated), source, status, *map(int, scores)
+            yield filename, category, pseudonym(rater, simulated), source, status, *decode(scores)
 
     return Table(header, study.action_names, lines())
 
@@ -69,6 +84,9 @@ def beside_clips(study: Study, values: "pd.DataFrame") -> Table:
     clips = list(study.clips.order_by("filename").values_list("pk", *CLIP_COLUMNS))
     row_of = {clip: row for row, clip in enumerate(values.index)}
     matrix = values.to_numpy(float)
+    if (unscored := values.isna().to_numpy()).any():
+        matrix = matrix.astype(object)
+        matrix[unscored] = None
     rows = ((*columns, *matrix[row_of[pk]].tolist()) for pk, *columns in clips if pk in row_of)
     return Table(
         [*CLIP_COLUMNS, *values.columns], list(values.columns), rows, len(clips) - len(values)

@@ -1,15 +1,19 @@
 """Searching a study's vectors. A sweep packs them, so that no page reads every rating."""
 
+import re
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
 from statistics import fmean
+from struct import iter_unpack
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from django.db import transaction
 from django.db.models import Q
 
 from analysis.errors import InputError
+from analysis.scores import summarise
 from hits.models import Clip, Rating, Study, VectorBlock, VectorIndex
 from hits.workflows.options import Options, option
 from hits.workflows.screening import review
@@ -27,13 +31,15 @@ BLOCK = 4096
 
 
 class ClipSearch(Options):
-    text: str = option("", "Part of a name or class.", limits=(0, 200))
+    text: str = option("", "Words in a name or class.", limits=(0, 200))
+    category: str = option("", "A class, in full.", limits=(0, 1000))
     action: tuple[str, ...] = option((), "The clips that score highest on all of these come first.")
 
 
 class Described(NamedTuple):
     clip: Clip
-    vector: list[float] | None
+    vector: list[float | None] | None
+    lab: bool  # the study is a pilot, and this is the lab's vector
     similarity: float | None = None
 
 
@@ -44,19 +50,26 @@ def build_index(study: Study) -> None:
     from analysis.vectors import action_vectors
 
     started, revision = time.monotonic(), study.reviewed_revision
-    ratings = frames.ratings_frame(study, frames.counted(study).crowd())
+    lab, counted = frames.is_pilot(study), frames.counted(study)
+    ratings = frames.ratings_frame(study, counted.lab() if lab else counted.crowd(), gaps=True)
     means = action_vectors(ratings, study.action_names, raters_per_clip=1).sort_index()
 
     categories = pd.Series(dict(study.clips.exclude(category="").values_list("pk", "category")))
     by_class = (means * study.raters_per_clip).groupby(categories.reindex(means.index))
-    sizes, vectors = by_class.size().nlargest(MAX_CLASSES).sort_index(), by_class.mean()
+    sizes, vectors = by_class.size().nlargest(MAX_CLASSES).sort_index(), by_class.mean().round(2)
+    vectors = vectors.astype(object).where(vectors.notna(), None)
     classes = [
-        {"category": name, "clips": int(size), "vector": vectors.loc[name].round(2).tolist()}
+        {"category": name, "clips": int(size), "vector": vectors.loc[name].tolist()}
         for name, size in sizes.items()
     ]
     ids = means.index.to_numpy("<i8")
-    packed = np.rint(means.to_numpy(float) * STEPS).astype(np.uint8)
-    figures = {"revision": revision, "next_at": review.after_rest(started), "classes": classes}
+    packed = np.rint(means.fillna(0).to_numpy(float) * STEPS).astype(np.uint8)
+    figures = {
+        "revision": revision,
+        "next_at": review.after_rest(started),
+        "classes": classes,
+        "lab": lab,
+    }
     with transaction.atomic():
         index, _ = VectorIndex.objects.update_or_create(study=study, defaults=figures)
         index.blocks.all().delete()
@@ -66,16 +79,27 @@ def build_index(study: Study) -> None:
 
 def classes(study: Study) -> list[dict[str, Any]]:
     """The mean vector of each of the largest classes."""
-    stored = VectorIndex.objects.filter(study=study).values_list("classes", flat=True)
-    return stored.first() or []
+    index = VectorIndex.objects.filter(study=study).first()
+    return [each | {"lab": index.lab} for each in index.classes] if index else []
+
+
+def first_rated(study: Study) -> list[Described]:
+    """The first clips that have a vector, for the heat map of a study without classes."""
+    blocks = VectorBlock.objects.filter(index__study=study).order_by("pk")
+    packed = bytes(blocks.values_list("clips", flat=True).first() or b"")
+    ids = [pk for (pk,) in islice(iter_unpack("<q", packed), MAX_CLASSES)]
+    return [each for each in describe(study, ids) if each.vector]
 
 
 def find_clips(study: Study, search: ClipSearch) -> Any:
     """IDs to page through: of all clips or, in a search, of the first `MAX_FOUND` matches."""
     text, actions = search.text, [name for name in search.action if name]
     ids = study.clips.values_list("pk", flat=True)
-    if text:
-        ids = ids.filter(Q(filename__icontains=text) | Q(category__icontains=text))
+    # Names part their words in many ways, so each word is looked for alone.
+    for word in re.findall(r"[^\s_-]+", text) or text.split():
+        ids = ids.filter(Q(filename__icontains=word) | Q(category__icontains=word))
+    if search.category:
+        ids = ids.filter(category=search.category)
     if not actions:
         return list(ids.order_by("filename")[:MAX_FOUND]) if text else ids.order_by("filename")
     if unknown := set(actions) - set(study.action_names):
@@ -84,7 +108,7 @@ def find_clips(study: Study, search: ClipSearch) -> Any:
     import numpy as np
 
     columns = [study.action_names.index(name) for name in set(actions)]
-    matching = np.fromiter(ids.iterator(), np.int64) if text else None
+    matching = np.fromiter(ids.iterator(), np.int64) if text or search.category else None
 
     def lowest(clips: np.ndarray, means: np.ndarray) -> np.ndarray:
         wanted = True if matching is None else np.isin(clips, matching)
@@ -103,7 +127,8 @@ def similar(study: Study, to: Described) -> list[Described]:
         return []
     import numpy as np
 
-    direction = np.array(to.vector) / np.linalg.norm(to.vector)
+    direction = np.array([value or 0.0 for value in to.vector])
+    direction /= np.linalg.norm(direction)
 
     def cosines(clips: np.ndarray, means: np.ndarray) -> np.ndarray:
         lengths = np.sqrt(np.einsum("ij,ij->i", means, means, dtype=float)).clip(min=1)
@@ -116,21 +141,20 @@ def similar(study: Study, to: Described) -> list[Described]:
 def describe(study: Study, ids: Iterable[int]) -> list[Described]:
     """A few clips, with their vectors as they stand now."""
     ids = list(ids)
-    ratings = Rating.objects.filter(clip__in=ids).crowd().accepted()
+    lab, ratings = frames.is_pilot(study), Rating.objects.filter(clip__in=ids).accepted()
     scores = defaultdict(list)
-    for clip, digits in ratings.values_list("clip", "scores"):
+    for clip, digits in (ratings.lab() if lab else ratings.crowd()).values_list("clip", "scores"):
         scores[clip].append(digits)
     clips = Clip.objects.in_bulk(ids)
     return [
-        Described(clips[pk], mean_scores(scores[pk], study.raters_per_clip))
+        Described(clips[pk], mean_scores(scores[pk], study.raters_per_clip), lab)
         for pk in ids
         if pk in clips
     ]
 
 
-def mean_scores(ratings: Sequence[str], times: int = 1) -> list[float] | None:
-    columns = zip(*ratings, strict=True)
-    return [round(fmean(map(int, column)) * times, 6) for column in columns] or None
+def mean_scores(ratings: Sequence[str], times: int = 1) -> list[float | None] | None:
+    return summarise(ratings, lambda scores: round(fmean(scores) * times, 6)) or None
 
 
 def _best(study: Study, score: "Callable[..., np.ndarray]", count: int) -> dict[int, float]:

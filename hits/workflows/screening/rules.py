@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from django.db.models import QuerySet, Sum
 
+from analysis.scores import UNSCORED
 from analysis.screening.paper_rule import high_scores, trips_rule
 from hits.models import Assignment, Clip, Rater, Rating, Study
 from hits.models.ratings import AttentionCheck
@@ -58,7 +59,8 @@ def high_scoring(study: Study, ratings: QuerySet[Rating]) -> Faults:
     }
     clips = Clip.objects.in_bulk([clip for clip, _ in tripped.values()])
     reasons = {
-        rater: f"Gave a 3 or 4 to {high_scores(scores)} of {len(scores)} actions for {clips[clip]}."
+        rater: f"Gave a 3 or 4 to {high_scores(scores)} of {len(scores) - scores.count(UNSCORED)} "
+        f"actions for {clips[clip]}."
         for rater, (clip, scores) in tripped.items()
     }
     return _faults(study, Rule.HIGH_SCORES, reasons)

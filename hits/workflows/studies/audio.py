@@ -1,8 +1,8 @@
 """Where audio is kept. Files are named by the original's SHA-256, so studies can share them."""
 
 import hashlib
-from collections.abc import Iterable
-from contextlib import AbstractContextManager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, cast
 
@@ -55,9 +55,11 @@ def store_sound(path: Path) -> Sound:
     return Sound(digest, playable.duration_ms)
 
 
-def kept() -> AbstractContextManager[object]:
+@contextmanager
+def kept() -> Iterator[None]:
     """No audio is deleted during this block, which may rely on files that no row names yet."""
-    return locks.shared("audio")
+    with locks.shared("audio"):
+        yield
 
 
 def release(digests: Iterable[str]) -> None:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from django.db.models import QuerySet
 
 from hits.models import Rating, Study
-from hits.models.ratings import RatingQuerySet
+from hits.models.ratings import WHOLE, RatingQuerySet
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -17,14 +17,23 @@ def counted(study: Study, *, unscreened: bool = False) -> RatingQuerySet:
     return ratings.finished() if unscreened else ratings.accepted()
 
 
+def is_pilot(study: Study) -> bool:
+    """Whether only the lab has rated, so that the pages show its vectors, marked as the lab's."""
+    return not counted(study).crowd().exists() and counted(study).lab().exists()
+
+
 def ratings_frame(
-    study: Study, ratings: QuerySet[Rating], *, named: bool = False
+    study: Study, ratings: QuerySet[Rating], *, named: bool = False, gaps: bool = False
 ) -> "pd.DataFrame":
-    """`rater` holds row IDs. So does `filename`, which is faster, unless `named` is set."""
+    """`rater` holds row IDs. So does `filename`, which is faster, unless `named` is set.
+
+    Ratings that lack some action are left out unless the caller can take `gaps`, which are NaN.
+    """
     import pandas as pd
 
     from analysis.frames import score_matrix
 
+    ratings = ratings if gaps else ratings.filter(WHOLE)
     rows = ratings.values_list("clip__filename" if named else "clip", "rater", "scores")
     frame = pd.DataFrame(list(rows.order_by("pk")), columns=["filename", "rater", "scores"])
     scores = score_matrix(frame.pop("scores").tolist(), len(study.actions))

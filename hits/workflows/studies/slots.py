@@ -60,7 +60,7 @@ def _counts() -> dict[str, Expression]:
     wanted = usual + F("extra_slots")
     free = Greatest(wanted - _per_clip(Rating.objects.holding_slots()), 0)
     return {
-        "accepted": _per_clip(Rating.objects.crowd().accepted()),
+        "accepted": _per_clip(Rating.objects.crowd().accepted().whole()),
         "open_slots": Case(When(digest="", then=0), default=free),
     }
 

@@ -107,8 +107,24 @@ def test_exploring_finds_clips_by_action_by_text_and_by_likeness(rated, owner, m
     assert names(alike) == ["1", "2"]
     assert alike.json()["results"][0]["similarity"] == pytest.approx(3 / 10**0.5)
     assert owner.api("get", "classes/").json()["results"] == [
-        {"category": "=knocks", "clips": 2, "vector": scores(tapping=10.5, ringing=1.5)}
+        {
+            "category": "=knocks",
+            "clips": 2,
+            "lab": False,
+            "vector": scores(tapping=10.5, ringing=1.5),
+        }
     ]
+
+
+def test_a_class_lists_only_its_own_clips_and_words_match_however_they_are_parted(study, owner):
+    for clip, category in zip(study.clips.all(), ["rain", "train", "glass_breaking"], strict=False):
+        study.clips.filter(pk=clip.pk).update(category=category)
+
+    def found(**query):
+        return [row.clip.category for row in owner.get("clips/", **query).context["rows"]]
+
+    assert found(category="rain") == ["rain"]
+    assert found(text="Glass breaking") == ["glass_breaking"]
 
 
 @settings(derandomize=True, max_examples=10, deadline=None, suppress_health_check=[*HealthCheck])
