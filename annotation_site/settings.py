@@ -46,6 +46,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "hits.web.address.chosen_address",
     "django.middleware.security.SecurityMiddleware",
+    "hits.web.compression.RatingFilesGZipMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "hits.web.policy.content_security_policy",
     "annotation_site.outages.OutageMiddleware",
