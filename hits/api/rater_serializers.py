@@ -106,6 +106,7 @@ class ExitSerializer(Body):
     url = serializers.CharField()
     form = serializers.DictField(child=serializers.CharField())
     text = serializers.CharField(help_text="What the rater needs to know about their pay.")
+    code = serializers.CharField(required=False, help_text="The part of the text to copy.")
 
 
 class EndingSerializer(Body):

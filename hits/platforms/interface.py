@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import ClassVar, Literal, NamedTuple, TypedDict
+from typing import ClassVar, Literal, NamedTuple, NotRequired, TypedDict
 from urllib.parse import urlsplit
 
 from analysis.errors import InputError
@@ -75,6 +75,7 @@ class Exit(TypedDict):
     url: str
     form: dict[str, str]
     text: str
+    code: NotRequired[str]  # the part of the text that the rater has to copy
 
 
 class Ticket(NamedTuple):

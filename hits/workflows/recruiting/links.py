@@ -82,9 +82,11 @@ def exit_after(assignment: Assignment) -> Exit | None:
     url = launch.exit_url or recruiter.exit_url.format(code=quote(launch.exit_code, safe=""))
     code = f" Your completion code is {launch.exit_code}." if launch.exit_code else ""
     back = f"Please go back to {recruiter.name} to finish.{code}"
-    return _exit(
-        url, participant, back if url or code else "The researcher can see that you finished."
-    )
+    text = back if url or code else "The researcher can see that you finished."
+    way_back = _exit(url, participant, text)
+    if code:
+        way_back["code"] = launch.exit_code
+    return way_back
 
 
 def exit_when_refused(launch: Launch, participant: str, cause: Cause) -> Exit | None:
@@ -102,7 +104,12 @@ def screen_out_exit(launch: Launch, participant: str) -> Exit | None:
     if launch.screen_out_url:
         text = f"Please go back to {name}, so that it knows that you came."
         return _exit(launch.screen_out_url, participant, text)
-    return _exit("", "", f"Please give your place back on {name}.") if participant else None
+    return give_back_exit(launch, participant)
+
+
+def give_back_exit(launch: Launch, participant: str) -> Exit | None:
+    text = f"Please give your place back on {recruiter_of(launch).name}."
+    return _exit("", "", text) if participant else None
 
 
 def _exit(url: str, participant: str, text: str) -> Exit:
