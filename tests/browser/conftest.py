@@ -4,11 +4,11 @@ import pytest
 from django.db import connections
 from playwright.sync_api import expect, sync_playwright
 
-from hits.workflows.recruiting.launches import launch_link
 from hits.workflows.screening import review
 from support.browser import LAPTOP, BrowserRater, start_chromium
 from support.factories import (
     import_ratings,
+    make_link,
     make_study,
     ratings_file,
     scores,
@@ -64,7 +64,7 @@ def link(playwright, live_server):
     """Makes a study, or takes one, and returns the address of a new link launch of it."""
 
     def link(study=None, **fields):
-        return f"{live_server.url}/rate/{launch_link(study or make_study(**fields)).code}/"
+        return f"{live_server.url}/rate/{make_link(study or make_study(**fields)).code}/"
 
     return link
 

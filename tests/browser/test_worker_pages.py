@@ -7,7 +7,8 @@ from playwright.sync_api import expect
 
 from hits.models import Rating
 from hits.workflows.recruiting import sweeps
-from hits.workflows.simulation.rehearsals import on_sandbox
+from hits.workflows.simulation.rehearsals import Trial, on_sandbox
+from hits.workflows.studies.access import Actor
 from support.browser import BrowserRater, axe_findings, start_chromium
 from support.factories import make_study
 from tests.browser.test_rating_frame import BLOCK_COOKIES
@@ -34,7 +35,7 @@ def test_an_mturk_task_is_previewed_done_and_paid_in_a_frame_with_cookies_blocke
     (tmp_path / "Default").mkdir()
     (tmp_path / "Default" / "Preferences").write_text(json.dumps(BLOCK_COOKIES))
     with (
-        on_sandbox(study, "mturk") as (sandbox, offer),
+        on_sandbox(Actor(study), Trial(platform="mturk")) as (sandbox, offer),
         start_chromium(playwright, tmp_path) as browser,
     ):
         page = browser.pages[0]
@@ -53,7 +54,7 @@ def test_an_mturk_task_is_previewed_done_and_paid_in_a_frame_with_cookies_blocke
 
 
 def test_a_prolific_task_is_done_and_paid(study, page):
-    with on_sandbox(study, "prolific") as (sandbox, offer):
+    with on_sandbox(Actor(study), Trial(platform="prolific")) as (sandbox, offer):
         page.goto(sandbox.worker_site)
         page.get_by_role("button", name="Accept").click()
         page.get_by_role("link", name="Open the study").click()
