@@ -1,6 +1,6 @@
 """Ratings and metadata as arrays and data frames."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -8,7 +8,8 @@ import numpy as np
 from analysis.files import PathOrFile
 from analysis.protocol import ACTION_NAMES
 from analysis.scores import UNSCORED
-from analysis.tables import ClipRow, read_metadata, read_ratings
+from analysis.tables import ClipRow, Reading, read_metadata, read_ratings
+from analysis.tables.names import short_names
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,26 +28,37 @@ def score_matrix(digit_strings: Sequence[str], width: int) -> np.ndarray:
     return np.where(unscored, np.float32("nan"), scores) if unscored.any() else scores
 
 
-def load_ratings(file: PathOrFile, actions: Sequence[str] = ACTION_NAMES) -> "pd.DataFrame":
+def load_ratings(
+    file: PathOrFile,
+    actions: Sequence[str] = ACTION_NAMES,
+    columns: Mapping[str, str] | None = None,
+) -> "pd.DataFrame":
     """The columns `filename`, `rater` and one for each action, without rejected ratings.
 
-    If the file names no raters, each row is its own.
+    If the file names no raters, each row is its own. `columns` names a column for a role.
     """
     import pandas as pd
 
-    ratings = [rating for rating in read_ratings(file, actions) if not rating.rejected]
+    ratings = read_ratings(file, actions, Reading(columns or {}))
+    ratings = [rating for rating in ratings if not rating.rejected]
+    names = short_names(rating.filename for rating in ratings)
     scores = score_matrix([rating.scores for rating in ratings], len(actions))
     frame = pd.DataFrame(scores, columns=list(actions))
-    frame.insert(0, "filename", [rating.filename for rating in ratings])
+    frame.insert(0, "filename", [names[rating.filename] for rating in ratings])
     frame.insert(1, "rater", [rating.rater or f"row {rating.row}" for rating in ratings])
     return frame
 
 
-def load_metadata(file: PathOrFile) -> "pd.DataFrame":
-    """The columns `filename`, `fold`, `target`, `category` and `source`."""
+def load_metadata(file: PathOrFile, columns: Mapping[str, str] | None = None) -> "pd.DataFrame":
+    """The columns `filename`, `fold`, `target`, `category` and `source`, then any others."""
     import pandas as pd
 
-    frame = pd.DataFrame(read_metadata(file), columns=ClipRow._fields).drop(columns="row")
+    reading = Reading(columns or {})
+    clips = read_metadata(file, reading)
+    frame = pd.DataFrame(clips, columns=ClipRow._fields).drop(columns=["row", "split", "details"])
+    for position, name in enumerate(reading.kept):
+        if name not in frame:
+            frame[name] = [clip.details[position] for clip in clips]
     for column in ("fold", "target"):
         frame[column] = frame[column].astype("Int64" if frame[column].hasnans else "int64")
     return frame

@@ -2,7 +2,21 @@
 
 from analysis.tables.actions import check_actions, read_actions
 from analysis.tables.metadata import ClipRow, read_metadata
-from analysis.tables.ratings import RatingRow, read_ratings
+from analysis.tables.ratings import RatingRow, Scoring, read_ratings
 from analysis.tables.reader import read_table
-from analysis.tables.table import Table
+from analysis.tables.table import Reading, Table
 from analysis.tables.writer import write_csv
+
+__all__ = [
+    "ClipRow",
+    "RatingRow",
+    "Reading",
+    "Scoring",
+    "Table",
+    "check_actions",
+    "read_actions",
+    "read_metadata",
+    "read_ratings",
+    "read_table",
+    "write_csv",
+]

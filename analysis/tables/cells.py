@@ -2,7 +2,11 @@
 
 import re
 import unicodedata
+from collections.abc import Collection
 from functools import lru_cache
+from itertools import islice
+
+from analysis.files import AUDIO_SUFFIXES
 
 MAX_TEXT = 200
 MISSING = frozenset({"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL"})
@@ -33,10 +37,10 @@ def unescape(cell: str) -> str:
     return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
 
 
-def optional_text(cell: str) -> str:
+def optional_text(cell: str, limit: int = MAX_TEXT) -> str:
     text = unescape(cell).replace("\N{NO-BREAK SPACE}", " ")
-    if len(text) > MAX_TEXT:
-        raise CellError(f"is longer than {MAX_TEXT} characters")
+    if len(text) > limit:
+        raise CellError(f"is longer than {limit} characters")
     if _CONTROL.search(text):
         raise CellError("holds a line break or another control character")
     return "" if text in MISSING else text
@@ -48,6 +52,16 @@ def required_text(cell: str) -> str:
     raise CellError("stands for a missing value, but one is needed")
 
 
+def person_id(cell: str) -> str:
+    """A Mac and a PC may spell one accented name with different characters."""
+    return unicodedata.normalize("NFC", required_text(cell))
+
+
+def any_text(cell: str) -> str:
+    """A cell of a further column, which is kept as it is written. No database stores a NUL."""
+    return unescape(cell).replace("\0", "")
+
+
 def optional_number(cell: str) -> int | None:
     if (text := cell.strip()) in MISSING:
         return None
@@ -56,6 +70,17 @@ def optional_number(cell: str) -> int | None:
         if number.is_integer() and number < 1e9:
             return int(number)
     raise CellError("is not a whole number from 0 to 999999999")
+
+
+def is_media_name(cell: str) -> bool:
+    """Whether a cell is the name, path or URL of a file that holds sound."""
+    stem, dot, suffix = cell.strip().partition("?")[0].rpartition(".")
+    return bool(stem) and f"{dot}{suffix.lower()}" in AUDIO_SUFFIXES
+
+
+def listed(cells: Collection[str], most: int = 5) -> str:
+    more = f" and {len(cells) - most:,} more" if len(cells) > most else ""
+    return ", ".join(map(shown, islice(cells, most))) + more
 
 
 def shown(cell: str) -> str:

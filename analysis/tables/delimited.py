@@ -1,10 +1,13 @@
-"""Rows of a text file whose separator is not known in advance."""
+"""Rows of a text file whose encoding and separator are not known in advance."""
 
 import csv
 import io
+from collections import Counter
 from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
 from functools import partial
 from itertools import islice
+from typing import TextIO
 
 from analysis.errors import InputError
 from analysis.files import MB, Opened
@@ -13,35 +16,58 @@ from analysis.tables.table import Row
 MAX_ROWS = 2_000_000
 MAX_ROW_LENGTH = MB
 HEADER_ROWS = 50  # how far down the header may be
+# Among all the code pages, a few accented letters in a short file are too little to choose by.
+ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
-def delimited_rows(
-    opened: Opened, header_fit: Callable[[list[str]], int]
-) -> Generator[Row, None, None]:
-    """Split on whichever separator gives the row that is most like the expected header."""
-    _check_length(opened)
-    text = io.TextIOWrapper(opened.file, encoding="utf-8-sig", newline="")
+@contextmanager
+def as_text(opened: Opened, warn: Callable[[str], None]) -> Iterator[TextIO]:
+    from charset_normalizer import from_bytes
+
+    content = opened.peek(0, opened.size)
+    if max(content.count(b"\n"), content.count(b"\r")) > MAX_ROWS + HEADER_ROWS:
+        raise InputError(f"{opened.name} has more than the limit of {MAX_ROWS:,} rows.")
+    match = from_bytes(content, cp_isolation=ENCODINGS, preemptive_behaviour=False).best()
+    if match is None or "\0" in str(match)[:1000]:
+        raise InputError(
+            f"{opened.name} is neither text in a known encoding nor an .xlsx workbook. "
+            'Save it as "CSV UTF-8" or as .xlsx.'
+        )
+    if match.encoding == "cp1252":
+        warn(
+            f"{opened.name} was read as Western European text from Windows. If accented letters "
+            'look wrong, save it as "CSV UTF-8".'
+        )
+    encoding = "utf_8_sig" if match.encoding == "utf_8" else match.encoding
+    del content, match
+    text = io.TextIOWrapper(opened.file, encoding=encoding, newline="")
     try:
-        sample = text.read(MAX_ROW_LENGTH // 10)
-        if "\0" in sample:
-            raise _not_text(opened.name)
-        # R's write.table separates with spaces, and quotes the header.
-        separators = ",;\t| " if sample.startswith('"') else ",;\t|"
-        separator = max(separators, key=partial(_best_fit, sample, header_fit))
-        text.seek(0)
-        yield from _split(text, separator, opened.name)
-    except UnicodeDecodeError as error:
-        raise _not_text(opened.name) from error
+        yield text
     finally:
         text.detach()  # the file is the caller's to close
 
 
-def _best_fit(sample: str, header_fit: Callable[[list[str]], int], separator: str) -> int:
-    rows = csv.reader(io.StringIO(sample, newline=""), delimiter=separator, skipinitialspace=True)
-    return max(map(header_fit, islice(rows, HEADER_ROWS)), default=0)
+def delimited_rows(
+    text: TextIO, name: str, header_fit: Callable[[list[str]], int]
+) -> Generator[Row, None, None]:
+    """Split on whichever separator gives the row that is most like the expected header."""
+    sample = text.read(MAX_ROW_LENGTH // 10)
+    text.seek(0)
+    # R's write.table separates with spaces, and quotes the header.
+    separators = ",;\t| " if sample.startswith('"') else ",;\t|"
+    yield from _split(text, max(separators, key=partial(_fit, sample, header_fit)), name)
 
 
-def _split(text: io.TextIOWrapper, separator: str, name: str) -> Iterator[Row]:
+def _fit(sample: str, header_fit: Callable[[list[str]], int], separator: str) -> tuple[int, int]:
+    """How well a row fits the header and, without one, how many rows are split alike."""
+    reader = csv.reader(io.StringIO(sample, newline=""), delimiter=separator, skipinitialspace=True)
+    rows = list(islice(reader, HEADER_ROWS))
+    if fit := max(map(header_fit, rows), default=0):
+        return fit, 0
+    return 0, max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
+
+
+def _split(text: TextIO, separator: str, name: str) -> Iterator[Row]:
     number = length = 0
 
     def lines() -> Iterator[str]:
@@ -65,19 +91,3 @@ def _split(text: io.TextIOWrapper, separator: str, name: str) -> Iterator[Row]:
             f"{name}, row {number + 1}: a quotation mark is unclosed or misplaced, "
             f"or a cell is too long ({error})."
         ) from error
-
-
-def _check_length(opened: Opened) -> None:
-    feeds = returns = 0
-    while opened.size > MAX_ROWS and (chunk := opened.file.read(MB)):
-        feeds += chunk.count(b"\n")
-        returns += chunk.count(b"\r")
-        if max(feeds, returns) > MAX_ROWS + HEADER_ROWS:
-            raise InputError(f"{opened.name} has more than the limit of {MAX_ROWS:,} rows.")
-    opened.file.seek(0)
-
-
-def _not_text(name: str) -> InputError:
-    return InputError(
-        f'{name} is neither UTF-8 text nor an .xlsx workbook. Save it as "CSV UTF-8" or as .xlsx.'
-    )

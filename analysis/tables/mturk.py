@@ -3,14 +3,11 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
-from pathlib import PurePosixPath
-from urllib.parse import unquote
+from itertools import chain, islice
 
 from analysis.errors import InputError
-from analysis.files import AUDIO_SUFFIXES
 from analysis.protocol import MAX_SCORE
-from analysis.tables.cells import CellError, column_key, shown
+from analysis.tables.cells import CellError, column_key, is_media_name, listed
 from analysis.tables.table import FILENAME_COLUMNS, Row, Table
 
 BATCH_COLUMNS = ("HITId", "AssignmentId", "WorkerId", "AssignmentStatus")
@@ -21,29 +18,39 @@ def is_batch(table: Table) -> bool:
 
 
 def batch_ratings(batch: Table, actions: Sequence[str]) -> Table:
-    """The columns `filename`, `WorkerId`, `status` and the actions, from one clip per HIT."""
-    header = ["filename", "WorkerId", "status", *actions]
-    return replace(batch, header=header, rows=_ratings(batch, actions))
-
-
-def _ratings(batch: Table, actions: Sequence[str]) -> Iterator[Row]:
-    rows = iter(batch.rows)
-    if (first := next(rows, None)) is None:
-        return
-    clip = _clip_column(batch, first[1])
-    worker, status = batch.require("WorkerId"), batch.find("AssignmentStatus")
+    """The batch with a column for each action, and without the columns that describe the HIT."""
+    keys = [column_key(action) for action in actions]
+    clip, status = _clip_column(batch), batch.find("AssignmentStatus")
     marked = batch.find("Reject")  # filled in by a requester who reviews in the file
     packed, flat = batch.find("Answer.taskAnswers"), _prefixed(batch, "answer.")
-    keys = [column_key(action) for action in actions]
-    for row in chain([first], rows):
+    read = {at for at, key in flat.items() if key.startswith(tuple(keys))} | {packed}
+    own = {batch.find(name) for name in ("WorkerId", "WorkTimeInSeconds")}
+    own |= {batch.find(name) for name in batch.reading.chosen.values() if name}
+    copied = [
+        at
+        for at in range(len(batch.header))
+        if at in own | {clip}
+        or (at not in read and (at in flat or at in _prefixed(batch, "input.")))
+    ]
+    if left := sorted(set(batch.unused()) - read - {*copied, status, marked}):
+        names = listed([batch.header[at] for at in left])
+        batch.warn(f"MTurk's own columns are not kept: {names}.")
+
+    def recast(row: Row) -> Row:
         number, cells = row
         answers = {key: cells[position] for position, key in flat.items()}
         answers.update(batch.cell(row, packed, _unpack) or {})
         verdict = "" if status is None else cells[status]
         if marked is not None and cells[marked].strip() not in {"", "NA"}:
             verdict = "rejected"
-        scores = (_answer(answers, key) for key in keys)
-        yield number, [_filename(cells[clip]), cells[worker], verdict, *scores]
+        values = [_without_query(cells[at]) if at == clip else cells[at] for at in copied]
+        return number, [*values, verdict, *(_answer(answers, key) for key in keys)]
+
+    rows = map(recast, batch.rows)
+    sample = list(islice(rows, len(batch.sample)))
+    header = [*(batch.header[at] for at in copied), "AssignmentStatus", *actions]
+    batch.reading.chosen = {**batch.reading.chosen, "filename": batch.header[clip]}
+    return replace(batch, header=header, rows=chain(sample, rows), sample=sample)
 
 
 def _prefixed(batch: Table, prefix: str) -> dict[int, str]:
@@ -54,28 +61,28 @@ def _prefixed(batch: Table, prefix: str) -> dict[int, str]:
     }
 
 
-def _clip_column(batch: Table, cells: list[str]) -> int:
-    names = {
-        position: PurePosixPath(_filename(cells[position]))
-        for position in _prefixed(batch, "input.")
-    }
-    audio = {name.name: at for at, name in names.items() if name.suffix.lower() in AUDIO_SUFFIXES}
-    named = batch.find(*(f"Input.{name}" for name in FILENAME_COLUMNS))
+def _clip_column(batch: Table) -> int:
+    chosen = [name for name in [batch.reading.chosen.get("filename")] if name]
+    named = batch.find(*(chosen or (f"Input.{name}" for name in FILENAME_COLUMNS)))
     if named is not None:
         return named
-    if len(audio) == 1:
+    audio = {
+        batch.values(at)[0].partition("?")[0].rpartition("/")[2]: at
+        for at in _prefixed(batch, "input.")
+        if batch.header[at] in batch.columns_where(is_media_name)
+    }
+    if len(audio) == 1 and not chosen:
         return audio.popitem()[1]
-    found = ", ".join(shown(batch.header[position]) for position in audio.values()) or "none"
+    found = listed([batch.header[position] for position in audio.values()]) or "none"
     raise InputError(
         f"{batch.name} needs one Input column that names the rated clip, but has {found}. "
-        "Call that column Input.filename."
+        "Name it with --column filename=NAME."
     )
 
 
-def _filename(cell: str) -> str:
-    if "://" not in cell:
-        return cell
-    return unquote(cell.strip().partition("?")[0].partition("#")[0].rpartition("/")[2])
+def _without_query(cell: str) -> str:
+    """A signed URL's query is long, and differs each time."""
+    return cell.partition("?")[0].partition("#")[0] if "://" in cell else cell
 
 
 def _unpack(cell: str) -> dict[str, str]:

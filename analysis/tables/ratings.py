@@ -1,114 +1,161 @@
 """Ratings: one row for each rater and clip, with a score for each action."""
 
-import re
 from collections.abc import Iterator, Sequence
-from functools import cache
-from operator import itemgetter
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import cache, partial
 from typing import NamedTuple
 
 from analysis.errors import InputError
 from analysis.files import PathOrFile
 from analysis.protocol import MAX_SCORE
+from analysis.scores import UNSCORED
+from analysis.tables import long, people
 from analysis.tables.cells import (
     MISSING,
     CellError,
+    any_text,
     column_key,
-    optional_number,
+    listed,
     optional_text,
+    person_id,
     required_text,
     shown,
 )
 from analysis.tables.mturk import BATCH_COLUMNS, batch_ratings, is_batch
 from analysis.tables.reader import read_table
-from analysis.tables.table import FILENAME_COLUMNS, Table
+from analysis.tables.scores import digit
+from analysis.tables.table import FILENAME_COLUMNS, Reading, Table
 
-_RATER_COLUMNS = (
-    *(
-        f"{who}{end}"
-        for who in ("rater", "worker", "annotator", "participant")
-        for end in ("", "ID")
-    ),
-    "PROLIFIC_PID",
-    "ResponseId",
-)
-# Ours, then those of MTurk, Prolific and Qualtrics.
-_REJECTED = {"excluded", "unfinished", "rejected", "returned", "timedout", "surveypreview", "spam"}
+RATING_ROLES = ("filename", "rater", "item", "score", "status", "finished", "source")
+# What the `source` column of our own exports can hold.
+SOURCES = frozenset({"link", "lab", "prolific", "mturk", "imported", "simulated"})
+_OF_THE_CLIP = {"category", "fold", "target"}
 _DIGITS = "".join(map(str, range(MAX_SCORE + 1)))
-_LABELLED_SCORE = re.compile(r"(\d)\s*[-:=(]\s*[^\d\s]\D*")  # "4 - very likely"
 
 
 class RatingRow(NamedTuple):
     row: int
     filename: str
     rater: str  # empty if the file names no raters
-    scores: str  # one digit for each action
+    scores: str  # one digit for each action, or UNSCORED
     rejected: bool = False
     source: str = ""  # from our own exports: where the rater came from
+    details: tuple[str, ...] = ()  # the further columns, which `Reading.kept` names
 
 
-def read_ratings(file: PathOrFile, actions: Sequence[str]) -> list[RatingRow]:
-    """Read a table of ratings, one of our exports, or MTurk's batch results.
+@dataclass(frozen=True)
+class Scoring:
+    """How a file's scores are written."""
 
-    A rejected row with unanswered actions is no rating, and is left out.
-    """
-    columns = (*FILENAME_COLUMNS, *_RATER_COLUMNS, *BATCH_COLUMNS, *actions)
-    with read_table(file, columns) as table:
+    lowest: int = 0
+    fewer_actions: bool = False  # an action may have no column
+    empty_cells: bool = False  # any score may be missing
+
+
+def read_ratings(
+    file: PathOrFile,
+    actions: Sequence[str],
+    reading: Reading | None = None,
+    scoring: Scoring | None = None,
+) -> list[RatingRow]:
+    """Read a wide or long table of ratings, one of our exports, or MTurk's batch results."""
+    columns = (*FILENAME_COLUMNS, *people.RATER_COLUMNS, *BATCH_COLUMNS, *actions)
+    with read_table(file, columns, reading) as table:
         plain = batch_ratings(table, actions) if is_batch(table) else table
-        ratings = list(_ratings(plain, actions))
+        ratings = list(_ratings(plain, actions, scoring or Scoring()))
     if not ratings:
         raise InputError(f"{table.name} has a header but no ratings.")
     return ratings
 
 
-def _ratings(table: Table, actions: Sequence[str]) -> Iterator[RatingRow]:
-    taken = set(map(column_key, actions))  # an action may well be called "clip"
+def _ratings(table: Table, actions: Sequence[str], scoring: Scoring) -> Iterator[RatingRow]:
+    table.check_roles([*RATING_ROLES, *actions])
+    # The actions come first, since one may well be called "clip" or "finished".
+    score_at = {name: at for name in actions if (at := table.role(name, name)) is not None}
+    filename_at = table.filename_role(*FILENAME_COLUMNS)
+    rater_at, source_at = people.rater_role(table), _source_role(table)
+    verdicts = people.Verdicts(table)
+    if answers_at := long.answer_roles(table, actions):
+        table, score_at = long.widened(table, actions, *answers_at, filename_at, rater_at)
+    _check_actions(table, [name for name in actions if name not in score_at], scoring, score_at)
+    kept = _further(table, rater_at)
 
-    def free(*names: str) -> list[str]:
-        return [name for name in names if column_key(name) not in taken]
-
-    filename_at = table.require(*free(*FILENAME_COLUMNS))
-    if absent := [action for action in actions if table.find(action) is None]:
-        raise table.lacking(absent)
-    score_at = [table.require(action) for action in actions]
-    pick_answers = itemgetter(*score_at)
-    rater_at, source_at = table.find(*free(*_RATER_COLUMNS)), table.find("source")
-    status_at, finished_at = table.find("status", "AssignmentStatus"), table.find(*free("Finished"))
-
+    # Our exports leave the cell empty where a copied pilot had no such action.
+    optional = scoring.empty_cells or (scoring.fewer_actions and source_at is not None)
     # Few values are distinct, so caching saves both the parsing and a copy of each string.
-    name, optional, digit = cache(required_text), cache(optional_text), cache(_digit)
+    name, text, detail = cache(required_text), cache(optional_text), cache(any_text)
+    person = cache(person_id)
+    score = cache(partial(digit, lowest=scoring.lowest, optional=optional))
+    positions, count = list(score_at.values()), len(score_at)
+    template = "".join("{}" if action in score_at else UNSCORED for action in actions)
     first_rows: dict[tuple[str, str, str], int] = {}
+    unanswered = 0
     for row in table.rows:
         number, cells = row
-        rejected = (status_at is not None and column_key(cells[status_at]) in _REJECTED) or (
-            finished_at is not None and column_key(cells[finished_at]) in {"false", "0"}
-        )
-        answers = pick_answers(cells)
+        rejected = verdicts.rejects(cells) if verdicts.tests else False
+        answers = [cells[at] for at in positions]
         scores = "".join(answers)
-        if len(scores) != len(actions) or "" in answers or scores.strip(_DIGITS):
-            if rejected and not MISSING.isdisjoint(map(str.strip, answers)):
+        if len(scores) != count or "" in answers or scores.strip(_DIGITS) or scoring.lowest:
+            missing = sum(answer.strip() in MISSING for answer in answers)
+            if (missing == count and optional) or (missing and rejected and not optional):
+                unanswered += 1
                 continue
             try:
-                scores = "".join(map(digit, answers))
+                scores = "".join(map(score, answers))
             except CellError:
-                for position in score_at:
-                    table.cell(row, position, digit)
+                scores = "".join(table.cell(row, at, score) or UNSCORED for at in positions)
+        if count < len(actions):
+            scores = template.format(*scores)
         filename = table.cell(row, filename_at, name) or ""
-        rater = table.cell(row, rater_at, name) or ""
-        source = table.cell(row, source_at, optional) or ""
+        rater = "" if rater_at is None else table.cell(row, rater_at, person) or ""
+        source = "" if source_at is None else table.cell(row, source_at, text) or ""
         if rater and filename:
             first = first_rows.setdefault((filename, rater, source), number)
             if first != number:
                 repeat = f"{shown(rater)} has already rated {shown(filename)} in row {first}"
                 table.report(number, repeat, rater_at)
-        yield RatingRow(number, filename, rater, scores, rejected, source)
+        details = tuple([detail(cells[at]) for at in kept]) if kept else ()
+        yield RatingRow(number, filename, rater, scores, rejected, source, details)
+    table.skip(unanswered, "with unanswered actions" + ("" if optional else ", marked as rejected"))
+    verdicts.warn_of_unknown()
 
 
-def _digit(cell: str) -> str:
-    labelled = _LABELLED_SCORE.fullmatch(cell.strip())
-    try:
-        score = optional_number(labelled[1] if labelled else cell)
-    except CellError:
-        score = None
-    if score is None or score > MAX_SCORE:
-        raise CellError(f"is not a score from 0 to {MAX_SCORE}")
-    return str(score)
+def _source_role(table: Table) -> int | None:
+    """Only our own exports' `source` says whose a rating is. Another is a further column."""
+    ours = table.columns_where(SOURCES.__contains__)
+    return table.role("source", *(name for name in ours if column_key(name) == "source"))
+
+
+def _check_actions(
+    table: Table, absent: list[str], scoring: Scoring, present: dict[str, int]
+) -> None:
+    if not absent:
+        return
+    if not present:
+        raise table.lacking(
+            absent,
+            "Name each with --column ACTION=NAME or, if each row is one answer, give "
+            "--column item=NAME --column score=NAME.",
+        )
+    spare = {column_key(table.header[at]): table.header[at] for at in table.unused()}
+    for action in [] if scoring.empty_cells else absent:
+        if close := get_close_matches(column_key(action), spare, 1, 0.85):
+            raise table.lacking(
+                [action],
+                f"If {shown(spare[close[0]])} is meant, give --column '{action}=NAME'; if the "
+                "action was not rated, give --unscored.",
+            )
+    if not (scoring.fewer_actions or scoring.empty_cells):
+        raise table.lacking(absent, "If those actions were not rated, give --unscored.")
+    table.warn(f"These actions have no scores here, and stay unscored: {listed(absent, 50)}.")
+
+
+def _further(table: Table, rater_at: int | None) -> list[int]:
+    further = table.unused()
+    of_the_clip = [at for at in further if column_key(table.header[at]) in _OF_THE_CLIP]
+    if of_the_clip:
+        names = listed([table.header[at] for at in of_the_clip])
+        table.warn(f"Columns that describe the clip are read only from metadata: {names}.")
+    further = [at for at in further if at not in of_the_clip]
+    return table.keep(people.impersonal(table, further, rater_at))

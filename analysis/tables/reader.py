@@ -1,64 +1,90 @@
 """The one reader behind every table: it finds the header and evens out the rows below it."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from itertools import chain, islice
 
 from analysis.errors import InputError
-from analysis.files import MB, PathOrFile, open_file
-from analysis.tables.cells import column_key, unescape
-from analysis.tables.delimited import HEADER_ROWS, delimited_rows
-from analysis.tables.table import Row, Table
+from analysis.files import MB, Opened, PathOrFile, open_file
+from analysis.tables import qualtrics
+from analysis.tables.cells import any_text, column_key, is_media_name
+from analysis.tables.delimited import HEADER_ROWS, as_text, delimited_rows
+from analysis.tables.records import holds_records, record_rows
+from analysis.tables.table import Reading, Row, Table
 from analysis.tables.workbook import workbook_rows
+from analysis.tables.zipped import is_zip, unzipped
 
 MAX_TABLE_BYTES = 500 * MB
 
+HeaderFit = Callable[[list[str]], int]
+
 
 @contextmanager
-def read_table(file: PathOrFile, columns: Iterable[str]) -> Iterator[Table]:
-    """Open a delimited text file or a workbook. Leaving the block raises the problems reported.
+def read_table(
+    file: PathOrFile, columns: Iterable[str], reading: Reading | None = None
+) -> Iterator[Table]:
+    """Open a table of any kind. Leaving the block raises the problems reported.
 
-    The header is the early row that holds most of `columns`, or else the first row. Empty rows
-    are skipped, and every other row has one cell for each column.
+    The header is the early row that holds most of `columns`. Empty rows are skipped, and every
+    other row has one cell for each column.
     """
-    keys = set(map(column_key, columns))
+    reading = reading or Reading()
+    names = [name for name in reading.chosen.values() if name]
+    keys = {column_key(name) for name in chain(columns, names) if not name.isdecimal()}
 
     def header_fit(cells: list[str]) -> int:
-        return len(keys.intersection(column_key(cell) for cell in cells if len(cell) < 100))
+        return len(keys.intersection(column_key(cell) for cell in cells if len(cell) < 300))
 
-    with open_file(file, MAX_TABLE_BYTES) as opened:
-        read = workbook_rows if opened.peek(0, 4) == b"PK\3\4" else delimited_rows
-        with closing(read(opened, header_fit)) as all_rows:
-            rows = (row for row in all_rows if any(map(str.strip, row[1])))
-            top = list(islice(rows, HEADER_ROWS))
-            if not top:
-                raise InputError(f"{opened.name} is empty.")
-            start = max(range(len(top)), key=lambda index: header_fit(top[index][1]))
-            (header_row, names), *below = top[start:]
-            header = [unescape(name) for name in names]
-            header, below = _without_qualtrics_rows(header, below, keys)
-            if _has_unnamed_row_names(header, below):
-                header.insert(0, "")
-            table = Table(opened.name, header, header_row)
-            table.rows = _even(chain(below, rows), table, names)
-            yield table
-            table.raise_problems()
+    with ExitStack() as stack:
+        opened = stack.enter_context(open_file(file, MAX_TABLE_BYTES))
+        if is_zip(opened):
+            opened = unzipped(opened, MAX_TABLE_BYTES)
+        all_rows = _rows(opened, header_fit, reading, stack)
+        rows = (row for row in all_rows if any(map(str.strip, row[1])))
+        top = list(islice(rows, HEADER_ROWS))
+        if not top:
+            raise InputError(f"{opened.name} is empty.")
+
+        by_number = bool(names) and all(map(str.isdecimal, names))
+        (header_row, written), *below = _from_header(top, header_fit, by_number)
+        header = [any_text(name).removeprefix("# ") for name in written]
+        header, below = qualtrics.merge_header(header, below, keys)
+        if _has_unnamed_row_names(header, below):
+            header.insert(0, "")
+        reading.header = header
+        table = Table(opened.name, header, header_row, sample=below, reading=reading)
+        reading.from_qualtrics = qualtrics.is_export(header)
+        table.rows = _even(chain(below, rows), table, written if header_row else [])
+        yield table
+        table.raise_problems()
 
 
-def _without_qualtrics_rows(
-    header: list[str], rows: list[Row], keys: set[str]
-) -> tuple[list[str], list[Row]]:
-    """Qualtrics puts the questions below the header, and in text files a row of IDs as well."""
-    has_ids = len(rows) > 1 and any(cell.startswith('{"ImportId"') for cell in rows[1][1])
-    if not has_ids and not (rows and {"Response ID", "Start Date"}.intersection(rows[0][1])):
-        return header, rows
-    # A matrix question's columns are named Q1_1 and so on, above "the prompt - the statement".
-    statements = (question.rpartition(" - ")[2] for question in chain(rows[0][1], header))
-    header = [
-        statement if column_key(statement) in keys and column_key(name) not in keys else name
-        for name, statement in zip(header, statements, strict=False)
-    ]
-    return header, rows[2 if has_ids else 1 :]
+def _rows(
+    opened: Opened, header_fit: HeaderFit, reading: Reading, stack: ExitStack
+) -> Iterator[Row]:
+    if is_zip(opened):
+        return stack.enter_context(closing(workbook_rows(opened, header_fit)))
+    text = stack.enter_context(as_text(opened, reading.warnings.append))
+    if holds_records(text):
+        return stack.enter_context(closing(record_rows(text, opened.name)))
+    return stack.enter_context(closing(delimited_rows(text, opened.name, header_fit)))
+
+
+def _from_header(top: list[Row], header_fit: HeaderFit, by_number: bool) -> list[Row]:
+    """The rows from the header on. A table without one gets its columns' numbers, as row 0."""
+    fits = [0 if any(map(is_media_name, cells)) else header_fit(cells) for _, cells in top]
+    start = fits.index(max(fits))
+    if start and qualtrics.is_legacy_header(top[start - 1][1], top[start][1]):
+        return top[start - 1 :]
+    if not fits[start]:
+        # Titles and notes are narrower than the table below them.
+        widths = [len(cells) for _, cells in top]
+        start = widths.index(Counter(widths).most_common(1)[0][0])
+        start = start if widths[start] > 1 else 0
+        if by_number or any(map(is_media_name, top[start][1])):
+            return [(0, [str(number + 1) for number in range(max(widths))]), *top[start:]]
+    return top[start:]
 
 
 def _has_unnamed_row_names(header: list[str], rows: list[Row]) -> bool:
@@ -74,6 +100,8 @@ def _even(rows: Iterable[Row], table: Table, header: list[str]) -> Iterator[Row]
         if cells == header:  # files were joined end to end
             continue
         if len(cells) < width:
+            if cells == ["END OF FILE"]:  # Gorilla's last line
+                continue
             cells += [""] * (width - len(cells))
         elif len(cells) > width and any(map(str.strip, cells[width:])):
             table.report(number, f"has {len(cells)} cells, but the header has {width}")

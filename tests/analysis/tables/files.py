@@ -1,6 +1,7 @@
 """Small files, as an upload would bring them."""
 
 import io
+import zipfile
 
 import openpyxl
 
@@ -20,3 +21,12 @@ def workbook(*sheets):
     buffer = io.BytesIO()
     book.save(buffer)
     return upload(buffer.getvalue(), "file.xlsx")
+
+
+def zipped(**files):
+    """Each keyword is a CSV file's name."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(f"{name}.csv", content)
+    return upload(buffer.getvalue(), "file.zip")

@@ -5,9 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from analysis.errors import InputError
-from analysis.tables import RatingRow, delimited, read_ratings, write_csv
+from analysis.tables import RatingRow, Reading, Scoring, delimited, read_ratings, write_csv
 from analysis.tables import workbook as workbooks
-from tests.analysis.tables.files import upload, workbook
+from analysis.tables.scores import look_coded_from_one
+from tests.analysis.tables.files import upload, workbook, zipped
 
 ACTIONS = ["tapping", "door slam"]
 HEADER = "filename,rater,tapping,door slam\n"
@@ -32,6 +33,13 @@ SAVED = {
     "Response Type,Response ID,filename,How likely? - tapping,How likely? - Door slam\n"
     '"{""ImportId"":""status""}",x,x,x,x\n'
     "IP Address,7,é.wav,0 - not at all,4 (very likely)\nIP Address,8,b.wav,2,1\n",
+    "legacy qualtrics": "V1,V7,V10,filename,Q1_1,Q1_2\n"
+    "ResponseID,Status,Finished,filename,How likely?-tapping,How likely?-door slam\n"
+    "7,0,1,é.wav,0,4\n8,0,1,b.wav,2,1\n",
+    "json lines": '{"clip": "é.wav", "rater": 7, "scores": {"tapping": 0, "door slam": 4}}\n'
+    '{"rater": "8", "door slam": 1.0, "tapping": 2, "clip": "b.wav"}\n',
+    "long": "subject_id,sound,question,value\n"
+    "7,é.wav,tapping,0\n8,b.wav,Door slam,1\n8,b.wav,tapping,2\n7,é.wav,door slam,4\n",
 }
 
 
@@ -48,6 +56,120 @@ def refusal(content):
 @pytest.mark.parametrize("program", SAVED)
 def test_a_file_as_people_save_it_gives_the_clean_result(program):
     assert essentials(upload(SAVED[program])) == EXPECTED
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_excels_encodings_give_the_clean_result(encoding):
+    assert essentials(upload(CLEAN.encode(encoding))) == EXPECTED
+
+
+def test_a_zipped_table_gives_the_clean_result():
+    assert essentials(zipped(survey=CLEAN)) == EXPECTED
+
+
+def test_a_qualtrics_workbook_may_be_in_any_language():
+    rows = [
+        ["StartDate", "ResponseId", "filename", "Q1_1", "Q1_2"],
+        ["Anfangsdatum", "Antwort-ID", "filename", "Wie? - tapping", "Wie? \u2013 door slam"],
+        ["2026-01-01", 7, "é.wav", 0, 4],
+        ["2026-01-01", 8, "b.wav", 2, 1],
+    ]
+    assert essentials(workbook(rows)) == EXPECTED
+
+
+def understood(text, scoring=None, **chosen):
+    reading = Reading(chosen)
+    return read_ratings(upload(text), ACTIONS, reading, scoring), reading
+
+
+def test_qualtrics_previews_and_spam_are_rejected_by_their_codes_too():
+    rows = "".join(f"{code},R_{code},a.wav,0,4\n" for code in (0, 1, 2, 4, 8, 16, 17))
+    ratings, _ = understood("Status,ResponseId,filename,tapping,door slam\n" + rows)
+    assert [row.rater for row in ratings if not row.rejected] == ["R_0", "R_4", "R_16"]
+
+
+def test_a_status_that_is_not_understood_is_pointed_out():
+    _, reading = understood("filename,rater,status,tapping,door slam\na.wav,7,dubious,0,4\n")
+    assert "count as accepted where 'status' is 'dubious'" in reading.warnings[0]
+
+
+@pytest.mark.parametrize("name", ["Participant Private ID", "subject_id", "Listener", "PID"])
+def test_the_usual_words_for_a_rater_are_known(name):
+    assert essentials(upload(CLEAN.replace("rater", name))) == EXPECTED
+
+
+def test_a_missing_rater_column_is_pointed_out_and_can_be_chosen():
+    text = CLEAN.replace("rater", "Versuchsperson")
+    assert "--column rater=NAME" in understood(text)[1].warnings[0]
+    assert [row.rater for row in understood(text, rater="Versuchsperson")[0]] == ["7", "8"]
+
+
+def test_further_columns_are_kept_unless_they_could_identify_a_rater():
+    text = (
+        "filename,rater,group,rt_ms,IPAddress,PROLIFIC_PID,log,source,tapping,door slam\n"
+        "a.wav,annabel,young,812,192.0.2.1,5f3,annabel.txt,street,0,4\n"
+    )
+    (row,), reading = understood(text)
+    assert (reading.kept, row.details) == (["group", "rt_ms", "source"], ("young", "812", "street"))
+    assert "not kept: 'IPAddress', 'PROLIFIC_PID', 'log'" in reading.warnings[0]
+
+
+GORILLA = (
+    "Participant Private ID,Zone Name,Response,Reaction Time,Task,audio\n"
+    "111,continue,,5,main,\n111,door slam,4,20,main,a.wav\n111,tapping,1,10,main,a.wav\n"
+)
+
+
+def test_a_long_table_keeps_each_answers_details_and_counts_its_other_rows():
+    ratings, reading = understood(GORILLA + "END OF FILE\n", item="Zone Name", score="Response")
+    assert ratings == [RatingRow(3, "a.wav", "111", "14", details=("10;20", "main"))]
+    assert reading.warnings == ["Skipped 1 row about something other than an action: 'continue'."]
+
+
+def test_a_long_table_with_an_answer_too_many_or_too_few_is_refused():
+    assert "already scored tapping" in refusal(GORILLA + "111,tapping,2,10,main,a.wav\n")
+    assert "row 5, column 'door slam': has no answer" in refusal(
+        GORILLA + "2,tapping,2,1,main,a.wav\n"
+    )
+
+
+def test_a_long_table_without_raters_is_read_in_order():
+    text = "file,action,score\n" + "a,tapping,1\na,door slam,2\n" + "a,tapping,3\na,door slam,0\n"
+    assert [row.scores for row in understood(text)[0]] == ["12", "30"]
+
+
+def test_an_action_that_was_not_rated_gets_no_score():
+    (row,), reading = understood("file,rater,door slam\na,7,3\n", Scoring(fewer_actions=True))
+    assert row.scores == "-3"
+    assert "stay unscored: 'tapping'" in reading.warnings[0]
+    assert understood(HEADER + "a,7,2,\n", Scoring(empty_cells=True))[0][0].scores == "2-"
+
+
+def test_a_misspelt_action_is_not_taken_for_one_that_was_not_rated():
+    text = "file,taping,door slam\na,1,3\n"
+    with pytest.raises(InputError, match="If 'taping' is meant"):
+        understood(text, Scoring(fewer_actions=True))
+    assert understood(text, tapping="taping")[0][0].scores == "13"
+
+
+def test_scores_can_be_coded_from_one():
+    assert understood(HEADER + "a,7,1,5\n", Scoring(lowest=1))[0][0].scores == "04"
+    with pytest.raises(InputError, match="'0' is not a score from 1 to 5"):
+        understood(CLEAN, Scoring(lowest=1))
+
+
+@pytest.mark.parametrize(
+    ("ratings", "from_qualtrics", "expected"),
+    [
+        (["1411"], True, True),
+        (["1411"] * 3, False, True),
+        (["1411", "1410"], True, False),
+        (["1111"], False, False),
+        (["4444"] * 50, False, False),
+    ],
+)
+def test_a_file_with_ones_and_no_zero_looks_coded_from_one(ratings, from_qualtrics, expected):
+    assert look_coded_from_one(ratings, from_qualtrics=from_qualtrics) == expected
 
 
 def test_a_workbook_is_read_from_the_sheet_with_the_ratings():
@@ -69,9 +191,9 @@ def test_an_upload_can_be_read_twice():
 
 
 def test_problems_are_listed_together_with_row_column_and_value():
-    rows = "a,1,5,0\n\nb,1,0,\nc,NA,0,2.5\na,1,0,0\nd,1,0,0,3\n"
+    rows = "a,1,7,0\n\nb,1,0,\nc,NA,0,2.5\na,1,0,0\nd,1,0,0,3\n"
     assert refusal(HEADER + rows).splitlines() == [
-        "file.csv, row 2, column 'tapping': '5' is not a score from 0 to 4.",
+        "file.csv, row 2, column 'tapping': '7' is not a score from 0 to 4.",
         "file.csv, row 4, column 'door slam': is empty.",
         "file.csv, row 5, column 'door slam': '2.5' is not a score from 0 to 4.",
         "file.csv, row 5, column 'rater': 'NA' stands for a missing value, but one is needed.",
@@ -89,15 +211,16 @@ def test_problems_are_listed_together_with_row_column_and_value():
         ("filename,tapping,Tapping,door slam\n", "more than one column named 'tapping'"),
         (HEADER + 'a,"1,0,0\nb,2,0,0\n', "row 2: a quotation mark"),
         (HEADER + "a,1,,12\n", "'12' is not a score"),
+        (HEADER + "a,1,5,1\n", "give --lowest-score 1"),
         (HEADER + "a,1,3-4,0\n", "'3-4' is not a score"),
         (HEADER + "a,1,9,9\n" * 50, "stopped after 10 problems"),
         (HEADER + "a" * 201 + ",1,0,0\n", "longer than 200"),
         (HEADER + "a," * 600_000, "row 2: is longer than"),
-        (CLEAN.encode("cp1252"), "CSV UTF-8"),
-        (CLEAN.encode("utf-16"), "CSV UTF-8"),
+        (bytes(range(256)), "CSV UTF-8"),
+        (zipped(one=CLEAN, two=CLEAN), "several tables"),
         (workbook(CELLS).read()[:-40], "damaged"),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_a_refusal_names_its_cause(content, cause):
     assert cause in refusal(content)
@@ -160,9 +283,9 @@ def test_mturk_batches_are_read_and_rejected_work_stays_rejected(form):
         ["H", "A4", "Rejected", url],
     ]
     assert read_ratings(upload("".join(write_csv(header, rows))), ACTIONS) == [
-        RatingRow(2, "a b.wav", "A1", "13", False),
-        RatingRow(3, "a b.wav", "A2", "13", True),
-        RatingRow(4, "a b.wav", "A3", "13", True),
+        RatingRow(2, url.partition("?")[0], "A1", "13", False),
+        RatingRow(3, url.partition("?")[0], "A2", "13", True),
+        RatingRow(4, url.partition("?")[0], "A3", "13", True),
     ]
 
 
