@@ -77,6 +77,7 @@ def recruit_and_pay() -> None:
 @app.task(base=RecordedTask)
 def finish_erasures() -> None:
     erasure.finish()
+    orders.clear_previews()
 
 
 def _with_stale(figures: str) -> Iterable[Study]:

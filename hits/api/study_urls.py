@@ -1,13 +1,14 @@
 from django.urls import path
 from rest_framework.routers import SimpleRouter
 
-from hits.api import jobs, launches, ratings, studies
+from hits.api import imports, jobs, launches, ratings, studies
 
 router = SimpleRouter(use_regex_path=False)
 router.register("", studies.Studies, "study")
 router.register("<slug:study>", jobs.Orders, "order")
 router.register("<slug:study>/team", studies.Team, "member")
 router.register("<slug:study>/clips", ratings.Clips, "clip")
+router.register("<slug:study>/imports", imports.Imports, "import")
 router.register("<slug:study>/classes", ratings.Classes, "class")
 router.register("<slug:study>/raters", ratings.Raters, "rater")
 router.register("<slug:study>/launches", launches.Launches, "launch")

@@ -44,8 +44,10 @@ def test_from_the_first_account_to_a_benchmark_report(site, page, new_page):
         page.get_by_label("Metadata", exact=True).set_input_files(
             chosen("m.csv", metadata.encode())
         )
-        press("Upload clips")
-        see("10 clips uploaded")
+        press("Preview clips")
+        see("Storing this would add 10 clips")
+        press("Store")
+        see("10 clips added")
 
         # Earlier ratings leave one clip to be rated, since a careless rater's do not count.
         last, *rated = clips
@@ -53,8 +55,10 @@ def test_from_the_first_account_to_a_benchmark_report(site, page, new_page):
         earlier = ratings_file([*rows, (last.filename, "careless", ALL_HIGH)]).read()
         follow("Uploads")
         page.get_by_label("Ratings", exact=True).set_input_files(chosen("earlier.csv", earlier))
-        press("Upload ratings")
-        see("10 ratings added")
+        press("Preview ratings")
+        see("Storing this would add 10 crowd ratings")
+        press("Store")
+        see("10 crowd ratings added")
         wait_for(lambda: site.sql("SELECT id FROM hits_rater WHERE excluded"))
 
         follow("Launch")

@@ -85,6 +85,12 @@ ACTIONS = {
         ("order/ratings/", {"file": "@ratings.csv", "lab": "on"}),
         "imported ratings",
     ),
+    "undo an import": Row(
+        "undo_import study {import} --yes",
+        ("post", "imports/{import}/undo/", {}),
+        ("imports/{import}/undo/", {}),
+        "undid an import",
+    ),
     "link": Row(
         "launch study link",
         ("post", "launches/", {"platform": "link"}),
@@ -256,6 +262,7 @@ def names(study, tmp_path):
     return {
         "folder": tmp_path,
         "reason": REASON,
+        "import": study.imports.get().pk,
         "launch": Offer.objects.get().pk,
         "link": study.launches.get(platform="link").pk,
         "held": Payment.objects.get(state="held").pk,
@@ -318,6 +325,8 @@ def rows(ignored):
 # What has to differ: a command's study has no team, and each sandbox makes up its own names.
 DIFFERENT = {
     "create": {"Membership"},
+    "import clips": {"Import.name", "Import.folder"},
+    "import ratings": {"Import.folder"},
     "paid launch": {"Posting.external_id"},
     "rehearse": {"endpoint", "worker_site", "Posting.external_id", "ticket", "token"},
 }

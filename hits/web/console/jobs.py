@@ -16,6 +16,7 @@ from hits.web.console.base import (
     to_job,
 )
 from hits.web.console.option_forms import form_for
+from hits.web.console.uploads import SettingsForm
 from hits.workflows import site
 from hits.workflows.jobs import orders
 from hits.workflows.jobs.registry import KINDS, JobKind
@@ -43,6 +44,7 @@ def job(request: Request, actor: Actor, pk: int) -> HttpResponse:
         job=found,
         section=KINDS[found.kind].page,
         outcome=[f"console/outcomes/{name}.html" for name in (found.kind, "download")],
+        settings=SettingsForm(found) if orders.is_preview(found) else None,
         stalled=found.under_way and site.background_stalled(),
     )
 

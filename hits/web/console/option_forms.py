@@ -8,7 +8,7 @@ from analysis.errors import InputError
 from hits.workflows.options import Cents, Option, Options, declared
 from hits.workflows.recruiting import money
 
-TABLES = ".csv,.tsv,.txt,.xlsx"
+TABLES = ".csv,.tsv,.txt,.xlsx,.json,.jsonl,.ndjson,.zip"
 
 
 class Money(forms.CharField):

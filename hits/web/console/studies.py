@@ -1,4 +1,4 @@
-"""The list of studies, and setting one up: uploads, task, rules and team."""
+"""The list of studies, and setting one up: task, rules and team."""
 
 from copy import copy
 
@@ -26,12 +26,10 @@ from hits.web.console.base import (
     study_view,
 )
 from hits.web.console.option_forms import form_for
-from hits.workflows.jobs import orders
 from hits.workflows.results import progress
 from hits.workflows.screening import policy
 from hits.workflows.studies import accounts, setup, teams
 from hits.workflows.studies.access import Actor, studies_of
-from hits.workflows.studies.importing import ClipFiles, RatingsFile
 
 
 @account_view(*READ)
@@ -82,13 +80,6 @@ def preview(request: Request, actor: Actor) -> HttpResponse:
     clips = study.clips.exclude(digest="").values_list("pk", flat=True)
     urls = [reverse("clip-audio", args=[study, pk]) for pk in clips[: study.clips_per_assignment]]
     return rating.preview(request, study, urls)
-
-
-@study_view(Role.EDITOR, *READ)
-def uploads(request: Request, actor: Actor) -> HttpResponse:
-    jobs = page_of(request, orders.listed(actor, "uploads"), 10)
-    both = {"clips_form": form_for(ClipFiles)(), "ratings_form": form_for(RatingsFile)()}
-    return show(request, actor, "uploads", page=jobs, **both)
 
 
 @study_view(Role.VIEWER, *READ)

@@ -12,12 +12,15 @@ from hits.web.console import (
     results,
     site,
     studies,
+    uploads,
 )
 from hits.workflows.jobs.registry import KINDS
 
 study = [
     path("", overview.overview, name="overview"),
-    path("uploads/", studies.uploads, name="uploads"),
+    path("uploads/", uploads.uploads, name="uploads"),
+    path("uploads/<int:pk>/", uploads.settle, name="settle-upload"),
+    path("imports/<int:pk>/undo/", uploads.undo, name="undo-import"),
     path("rules/", studies.rules, name="rules"),
     path("preview/", studies.preview, name="preview"),
     path("team/", studies.team, name="team"),

@@ -31,7 +31,7 @@ def fetch_upload(job: Job, option: Option, scratch: Path) -> Path:
     folder.mkdir()
     with default_storage.open(f"{job.folder}/uploads/{option.name}") as stored:
         if option.upload == "audio":
-            unpack(cast(BinaryIO, File(stored, name)), path := folder / "The upload")
+            unpack(cast(BinaryIO, File(stored, name)), path := folder / name[-LONGEST_NAME:])
         else:
             with (path := folder / name[-LONGEST_NAME:]).open("wb") as file:
                 shutil.copyfileobj(stored, file)

@@ -14,7 +14,7 @@ from hits.workflows.results.progress import coverage
 from hits.workflows.studies import importing
 from hits.workflows.studies.access import Actor
 
-UPLOAD = {"page": "uploads", "slow": False, "private": True}
+UPLOAD = {"page": "uploads", "slow": False, "private": True, "previews": True}
 
 
 class Download(exports.Export):
@@ -47,7 +47,7 @@ def import_clips(
     return importing.import_clips(actor, options, work.progress)
 
 
-@job_kind("ratings", "Upload of ratings", path="ratings", **UPLOAD)
+@job_kind("ratings", "Upload of ratings", path="ratings", holds_ratings=True, **UPLOAD)
 def import_ratings(
     actor: Actor, options: importing.RatingsFile, work: Workspace
 ) -> importing.RatingImport:

@@ -18,7 +18,7 @@ from hits.workflows.studies.access import Actor
 State = Job.State
 
 MAX_UNDER_WAY = 20
-REUSED_FOR = timedelta(days=1)
+REUSED_FOR = PREVIEWS_LAST = timedelta(days=1)
 
 
 def visible(actor: Actor) -> QuerySet[Job]:
@@ -70,6 +70,40 @@ def order(actor: Actor, name: str, **values: Any) -> Job:
         files.store_upload(job, each, sent)
     job.save()
     return job
+
+
+def is_preview(job: Job) -> bool:
+    """Whether this is a dry run that has ended, and whose uploads are still here."""
+    is_over = job.state in (State.DONE, State.FAILED)
+    return is_over and KINDS[job.kind].previews and bool(job.options.get("dry_run"))
+
+
+def order_again(actor: Actor, job: Job, **changes: Any) -> Job:
+    """Run a preview again on the same uploads, with other options or in earnest."""
+    kind = KINDS[job.kind]
+    actor.require(kind.role)
+    if not is_preview(job):
+        raise InputError(f"{job} is not a preview that has ended.")
+    options = job.options | changes
+    kind.options(**options | {name: Path(name) for name in job.uploads})
+    # If someone else was first, theirs is the order that stands.
+    Job.objects.filter(pk=job.pk, state=job.state, alive_at=job.alive_at).update(
+        state=State.WAITING, attempt=0, options=options, user=actor.user, error="", step="", done=0
+    )
+    job.refresh_from_db()
+    return job
+
+
+def discard(actor: Actor, job: Job) -> None:
+    actor.require(KINDS[job.kind].role)
+    if is_preview(job):
+        files.delete_jobs(Job.objects.filter(pk=job.pk, state=job.state))
+
+
+def clear_previews() -> None:
+    """A file of ratings names its raters, so an upload that nobody stores is not kept for long."""
+    ended = Job.objects.filter(state__in=[State.DONE, State.FAILED], options__dry_run=True)
+    files.delete_jobs(ended.filter(alive_at__lt=timezone.now() - PREVIEWS_LAST))
 
 
 def order_once(study: Study, name: str) -> None:

@@ -23,9 +23,10 @@ from django.db.models.functions import Now
 
 from analysis.errors import InputError
 from hits.models import Job
-from hits.workflows.jobs import files
+from hits.workflows.jobs import files, orders
 from hits.workflows.jobs.registry import KINDS, Workspace
 from hits.workflows.studies.access import Actor, studies_of
+from hits.workflows.studies.importing.reports import RefusedImportError
 
 logger = logging.getLogger(__name__)
 
@@ -95,16 +96,24 @@ def run(job: Job) -> None:
         ending = {"state": State.DONE, "result": _attempt(job), "files": job.files}
     except StoppedError:
         ending = {"state": State.CANCELLED}
+    except RefusedImportError as error:
+        ending = {"state": State.FAILED, "error": _message(error), "result": error.understood}
     except (InputError, PermissionDenied) as error:
-        ending = {"state": State.FAILED, "error": str(error).replace("\0", "")}
+        ending = {"state": State.FAILED, "error": _message(error)}
     except Exception:
         logger.exception("%s of %s failed.", job, job.study)
         ending = {"state": State.FAILED, "error": UNEXPECTED}
 
     if _held(job).update(alive_at=Now(), **ending):
-        files.delete_uploads(job)
+        job.state = str(ending["state"])
+        if not orders.is_preview(job):
+            files.delete_uploads(job)
     elif not Job.objects.filter(pk=job.pk).exists():
         files.delete_all(job)
+
+
+def _message(error: Exception) -> str:
+    return str(error).replace("\0", "")
 
 
 def _attempt(job: Job) -> Mapping[str, object]:

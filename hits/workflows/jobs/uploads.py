@@ -27,6 +27,8 @@ class Upload(UploadedFile):
     def __init__(self, path: Path, name: str, size: int) -> None:
         super().__init__(None, name, size=size)
         self.path = path
+        # Django drops a name's folders, so a script that means them writes %2F for each slash.
+        self.within = name.replace("%2F", "/").strip("/") or name
 
     def close(self) -> None:
         pass
@@ -75,19 +77,25 @@ def files_of(request: HttpRequest) -> Iterator[None]:
 @contextmanager
 def as_one_zip(audio: Sequence[Upload]) -> Iterator[Upload]:
     """Thousands of files would take minutes to reach remote storage one by one."""
-    named = [(file.name or "", file) for file in audio if not is_hidden(file.name or "")]
+    named = [(file.within, file) for file in audio]
+    named = [pair for pair in named if not any(map(is_hidden, PurePath(pair[0]).parts))]
     if len(named) == 1 and named[0][0].lower().endswith(".zip"):
         yield named[0][1]
         return
     for name, count in Counter(name for name, _ in named).items():
-        if PurePath(name).suffix.lower() not in AUDIO_SUFFIXES:
-            raise InputError(f"{name} is not an audio file. Choose audio files, or one zip file.")
+        if name.lower().endswith(".zip") and "/" not in name:
+            raise InputError(f"Send {name} on its own. Choose audio files, or one zip file.")
         if count > 1:
-            raise InputError(f"{count} files are called {name}. Upload their folders as a zip.")
+            raise InputError(f"{count} files are called {name}. Upload their folders.")
+    if named and not any(PurePath(name).suffix.lower() in AUDIO_SUFFIXES for name, _ in named):
+        raise InputError(
+            f"{named[0][0]} is not an audio file. Choose audio files, or one zip file."
+        )
     with NamedTemporaryFile() as packed:
         with zipfile.ZipFile(packed, "w") as archive:
             for name, file in named:
                 archive.write(file.path, name)
         packed.flush()
-        label = f"{len(named):,} audio files" if len(named) != 1 else named[0][0]
+        tops = {PurePath(name).parts[0] for name, _ in named}
+        label = tops.pop() if len(tops) == 1 else f"{len(named):,} files"
         yield Upload(Path(packed.name), label, packed.tell())

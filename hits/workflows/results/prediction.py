@@ -11,7 +11,7 @@ from hits.models import Study
 from hits.workflows.results import experiments, exports
 from hits.workflows.results.experiments import EncoderChoice
 from hits.workflows.results.writers import Table, check_destination
-from hits.workflows.studies.importing.clips import audio_files
+from hits.workflows.studies.importing import folders
 
 
 class Quality(TypedDict):
@@ -42,7 +42,9 @@ def predict(model: PathOrFile, audio: Path, progress: Progress = silent) -> Tabl
     """A vector for one audio file, or for each in a folder."""
     from analysis.sec.predictor import load_predictor
 
-    files = {audio.name: audio} if audio.is_file() else audio_files(audio)
+    files = {audio.name: audio} if audio.is_file() else folders.contents(audio).audio
+    if len({path.name for path in files.values()}) == len(files):
+        files = {path.name: path for path in files.values()}
     found = load_predictor(model).predict(files, progress)
     header = list(found.columns)
     return Table(header, header[1:-3], list(found.itertuples(index=False, name=None)))

@@ -12,7 +12,7 @@ from analysis.protocol import ACTION_NAMES
 from analysis.simulation import scoring
 from analysis.simulation.sounds import Sound, demo_sounds
 from analysis.tables import RatingRow, write_csv
-from hits.models import Launch, Rater, Study
+from hits.models import Launch, Study
 from hits.workflows.jobs import orders
 from hits.workflows.recruiting import launches
 from hits.workflows.studies import setup
@@ -57,9 +57,9 @@ def _create() -> Study:
     raters = scoring.deal(np.arange(len(crowd)) % len(rated), rng)
     rows = [_rating(sound, f"crowd-{n}", rng) for sound, n in zip(crowd, raters, strict=True)]
     rows += [_rating(sound, "careless", rng, careless=True) for sound in rated[::4]]
-    add_ratings(actor, rows, Rater.Route.IMPORTED)
+    add_ratings(actor, rows, lab=False)
     lab = [_rating(sound, f"lab-{n + 1}", rng) for n in range(LAB_RATERS) for sound in rated[::2]]
-    add_ratings(actor, lab, Rater.Route.LAB)
+    add_ratings(actor, lab, lab=True)
     for kind, options in JOBS.items():
         orders.order(actor, kind, **options)
     return study

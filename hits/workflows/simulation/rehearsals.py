@@ -18,14 +18,22 @@ from hits.workflows.recruiting import launches, money, offers, sweeps
 from hits.workflows.screening import review
 from hits.workflows.studies import slots
 from hits.workflows.studies.access import Actor
-from hits.workflows.studies.importing.clips import COLUMNS
 from hits.workflows.studies.setup import RULES, require_audio
 
 if TYPE_CHECKING:  # these load numpy, which a web worker does without
     from hits.platforms.sandbox import Sandbox
     from hits.workflows.simulation.crowd import Crowd
 
-CLIP_COLUMNS = (*COLUMNS, "shuffle")
+CLIP_COLUMNS = (
+    "filename",
+    "fold",
+    "target",
+    "category",
+    "source",
+    "digest",
+    "duration_ms",
+    "shuffle",
+)
 SHARE = (0, 0.5)
 # A rehearsal gives up when nobody has come for so many sweeps. A sweep in which a call failed
 # counts as a tenth of one.

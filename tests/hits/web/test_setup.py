@@ -58,7 +58,7 @@ def test_loose_files_and_a_zip_both_import_and_no_upload_is_kept(study, owner, w
     job = owner.finish(owner.upload("clips/", audio=packed, metadata=metadata))
     assert (job["state"], job["result"]["added"]) == ("done", 1)
     assert study.clips.filter(filename__startswith="é ").count() == 120
-    assert study.clips.get(filename="z.wav").category == "=dog"
+    assert study.clips.get(filename="set/z.wav").category == "=dog"
     assert not any(default_storage.exists(f"{job.folder}/uploads") for job in Job.objects.all())
 
 
@@ -95,7 +95,7 @@ def test_what_is_too_large_or_of_the_wrong_kind_is_refused_before_any_job(owner,
         return owner.upload("clips/", **data).json()["detail"]
 
     assert "Give audio files" in refusal()
-    assert "not an audio file" in refusal(audio=[file("a.wav", wav), file("b.csv", "x")])
+    assert "not an audio file" in refusal(audio=[file("b.csv", "x")])
     assert "2 files are called" in refusal(audio=[file("a.wav", wav), file("a.wav", wav)])
     settings.DATA_UPLOAD_MAX_NUMBER_FILES = 2
     assert "one zip file" in refusal(audio=[file(f"{n}.wav", wav) for n in range(3)])

@@ -1,4 +1,6 @@
-"""Bringing clips and ratings in. Each import is all or nothing, and safe to repeat."""
+"""Bringing clips and ratings in. An import is all or nothing, and can be previewed and undone."""
 
-from hits.workflows.studies.importing.clips import ClipFiles, ClipImport, import_clips
-from hits.workflows.studies.importing.ratings import RatingImport, RatingsFile, import_ratings
+from hits.workflows.studies.importing.clips import ClipFiles, import_clips
+from hits.workflows.studies.importing.ratings import RatingsFile, import_ratings
+from hits.workflows.studies.importing.reports import ClipImport, RatingImport
+from hits.workflows.studies.importing.undoing import Undoing, list_imports, undo_import

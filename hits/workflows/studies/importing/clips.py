@@ -1,185 +1,301 @@
 """Importing audio files and their metadata."""
 
-import hashlib
-import os
-import random
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping
+from contextlib import nullcontext
+from itertools import islice
 from pathlib import Path
-from typing import NamedTuple, TypedDict
-
-from django.core.files.base import ContentFile, File
+from typing import Any, cast
 
 from analysis.errors import InputError
 from analysis.progress import Progress, silent
-from analysis.tables import ClipRow, read_metadata
-from hits.db import bulk
-from hits.models import Clip, Role
-from hits.workflows.options import Options, option
+from analysis.tables import ClipRow, Reading, read_metadata
+from analysis.tables.cells import listed
+from analysis.tables.names import CONTAINERS, Names
+from hits.models import Import, Role
+from hits.models.imports import ClipValues
+from hits.workflows.options import option
 from hits.workflows.studies import audio, slots
 from hits.workflows.studies.access import Actor
-from hits.workflows.studies.importing.matching import Names, refuse
+from hits.workflows.studies.importing import clip_history, folders, matching, reports
+from hits.workflows.studies.importing.clip_history import BLANK, Stored, applied
+from hits.workflows.studies.importing.reports import ClipImport, ImportOptions, counted, refuse
 
 MAX_CLIPS = 1_000_000
-LABELS = ("fold", "target", "category", "source")
-COLUMNS = ("filename", *LABELS, "digest", "duration_ms")
+LABELS = ("fold", "target", "category", "source", "split")
+
+Said = dict[str, ClipValues]
+"""What an import says of each clip, by the clip's name."""
 
 
-class ClipFiles(Options):
+class ClipFiles(ImportOptions):
     audio: Path | None = option(None, "Sound files in any usual format.", upload="audio")
     metadata: Path | None = option(
         None,
         "Optional. A table with filename and, for benchmarks, category and fold.",
         upload="table",
     )
+    metadata_inside: str = option(
+        "", "Its path among the audio files.", label="Use a table in the upload as its metadata"
+    )
     skip_missing: bool = option(False, label="Skip rows of the metadata that have no sound file")
+    without_audio: bool = option(False, label="Add such rows as clips without sound")
+    add_columns: bool = option(False, label="Add further columns to clips that came by no import")
 
     def __post_init__(self) -> None:
         if not (self.audio or self.metadata):
             raise InputError("Give audio files, a metadata file, or both.")
+        if self.metadata and self.metadata_inside:
+            raise InputError("Give one table of metadata, not two.")
 
 
-class ClipImport(TypedDict):
-    added: int
-    updated: int
-    unchanged: int
-    unlisted: int  # files in the folder that the metadata does not name
-
-
-class Stored(NamedTuple):
-    digest: str
-    duration_ms: int
-
-
+@audio.kept()
 def import_clips(actor: Actor, options: ClipFiles, progress: Progress = silent) -> ClipImport:
     """Add the folder's clips or, with metadata, the clips that it lists.
 
     Audio and metadata may come in separate imports, in either order.
     """
     actor.require(Role.EDITOR)
-    study, folder, metadata = actor.study, options.audio, options.metadata
-    known = dict(study.clips.values_list("filename", "digest"))
-    files = audio_files(folder) if folder else {}
-    rows = read_metadata(metadata) if metadata else []
-    in_folder = len(files)
-    if folder and metadata:
-        rows, files = _listed(rows, files, options.skip_missing)
-    if len(known) + max(len(rows), len(files)) > MAX_CLIPS:
-        raise InputError(f"A study can have at most {MAX_CLIPS:,} clips.")
+    study, reading = actor.study, options.reading()
+    inside = folders.contents(options.audio) if options.audio else folders.Contents({}, [])
+    metadata = options.metadata or _table_inside(options, inside)
+    if reading.chosen and not metadata:
+        raise InputError("Columns can be chosen only for a table of metadata.")
+    record = reports.draft(actor, Import.Kind.CLIPS, [*filter(None, [options.audio, metadata])])
 
-    name_of = _study_names([row.filename for row in rows] or list(files), known)
-    files = {name_of[name]: path for name, path in files.items()}
-    stored = _store_all(files, known, progress)
+    with reports.showing_columns(reading):
+        rows = read_metadata(metadata, reading) if metadata else []
+        before = clip_history.stored_clips(study.clips.all())
+        if options.audio:
+            top = _top_folder(actor, options.audio)
+            said = _with_audio(rows, inside.audio, top, before, options, reading, progress)
+        else:
+            said = _without_audio(rows, before, options, reading)
+        if len(before.keys() | said.keys()) > MAX_CLIPS:
+            raise InputError(f"A study can have at most {MAX_CLIPS:,} clips.")
 
-    changes: dict[str, dict[str, object]] = {name: {} for name in name_of.values()}
+    with nullcontext() if options.dry_run else study.locked():
+        stored = clip_history.stored_clips(study.clips.all())
+        if _sounds(stored, said) != _sounds(before, said):
+            raise InputError("Someone else changed these clips meanwhile. Import them again.")
+        if not options.add_columns:
+            _spare_older_clips(said, stored, reading)
+        _count(record, said, stored, reading)
+        if not options.dry_run:
+            record.save()
+            clip_history.save(record, said, stored)
+            if record.added or record.updated:
+                slots.recount(study.clips.exclude(digest=""))
+                study.revise()
+            reports.log(actor, record)
+
+    unlisted = len(inside.audio) - sum("digest" in values for values in said.values())
+    others = [name for name in inside.others if Path(name).name != getattr(metadata, "name", "")]
+    tables = [] if options.metadata else inside.tables[:50]
+    _warn_of_files(reading, unlisted, others, [] if metadata else tables)
+    return {
+        **reports.report(record, reading, _first_rows(said, stored, reading)),
+        "unlisted": unlisted,
+        "skipped_files": len(others),
+        "tables": tables,
+    }
+
+
+def _table_inside(options: ClipFiles, inside: folders.Contents) -> Path | None:
+    if not options.metadata_inside:
+        return None
+    if options.audio is None or options.metadata_inside not in inside.tables:
+        raise InputError(f"There is no table called {options.metadata_inside!r} among the files.")
+    return options.audio / options.metadata_inside
+
+
+def _top_folder(actor: Actor, folder: Path) -> str:
+    """It is no part of the clips' names, but after importing site1, site2/a.wav is not a.wav."""
+    name = reports.printable(folder.resolve().name)[:190]
+    is_telling = reports.lies_on_the_server(actor, folder) and name.casefold() not in CONTAINERS
+    return f"{name}/" if is_telling else ""
+
+
+def _with_audio(
+    rows: list[ClipRow],
+    files: dict[str, Path],
+    top: str,
+    stored: Mapping[str, Stored],
+    options: ClipFiles,
+    reading: Reading,
+    progress: Progress,
+) -> Said:
+    paths = {name: top + name for name in files}
+    soundless: Said = {}
+    if rows:
+        said, missing = _of_rows(rows, Names(paths), options, reading)
+        _refuse_missing(missing, Names(paths), bool(said), options, reading)
+        if options.without_audio and missing:
+            soundless = _without_audio(missing, stored, options, reading)
+    else:
+        said = {name: {} for name in files}
+    if "category" not in reading.columns and "category" not in reading.chosen:
+        known = {clip.values["category"] for clip in stored.values()}
+        for name, label in folders.folder_classes(said, known).items():
+            said[name]["folder_class"] = label
+
+    digests = folders.digests({name: files[name] for name in said}, progress)
+    for name, values in said.items():
+        values |= {"digest": digests[name], "path": values.get("path") or (top and paths[name])}
+    clips = matching.clips_of_files(said, {n: clip.values for n, clip in stored.items()}, reading)
+    heard = {name: stored[clip] for name, clip in clips.items() if stored[clip].values["digest"]}
+    unheard = {name: files[name] for name in said if name not in heard}
+    durations = folders.durations(unheard, progress, store=not options.dry_run)
+
+    for name, values in said.items():
+        values["duration_ms"] = durations.get(name) or heard[name].values["duration_ms"]
+        if name in clips:
+            known_as = stored[clips[name]].values["path"] or clips[name]
+            path = matching.longer_path(known_as, values["path"] or name)
+            values |= {"filename": name, "path": "" if path == clips[name] == name else path}
+        if name in heard and heard[name].imported_by is None:
+            values.pop("folder_class", None)
+    return soundless | {clips.get(name, name): values for name, values in said.items()}
+
+
+def _without_audio(
+    rows: list[ClipRow], stored: Mapping[str, Stored], options: ClipFiles, reading: Reading
+) -> Said:
+    names = Names({name: clip.values["path"] for name, clip in stored.items()})
+    said, unknown = _of_rows(rows, names, options, reading)
+    # Beside clips with sound, a name that fits none is more often a slip than a new clip, unless
+    # the whole table is about other clips.
+    has_sound = any(clip.values["digest"] for clip in stored.values())
+    written = (row.filename for row in unknown)
+    is_doubtful = has_sound and (said or len(rows) == 1 or matching.hint_at_folders(written, names))
+    if is_doubtful or (has_sound and options.skip_missing):
+        _refuse_missing(unknown, names, True, options, reading)
+        if not options.without_audio:
+            return said
+    if unknown:
+        reading.warnings.append(
+            f"{counted(len(unknown), 'clip')} will have no sound, and cannot be dealt to raters "
+            "until the audio is imported."
+        )
+    return said | {row.filename: _values(row, reading) for row in unknown}
+
+
+def _of_rows(
+    rows: list[ClipRow], names: Names, options: ClipFiles, reading: Reading
+) -> tuple[Said, list[ClipRow]]:
+    """What the rows say of these names, and the rows that mean none of them."""
+    if not names.paths:
+        return {}, rows
+    written = (row.filename for row in rows)
+    found = matching.find_all(written, names, reading, ignore_folders=options.ignore_folders)
+    said: Said = {}
+    problems = []
     for row in rows:
-        given = {label: getattr(row, label) for label in LABELS}
-        changes[name_of[row.filename]] = {k: v for k, v in given.items() if v not in (None, "")}
-    for name, file in stored.items():
-        changes[name] |= file._asdict()
-    added, updated = _save(actor, changes)
-    unchanged, unlisted = len(changes) - added - updated, in_folder - len(files)
-    return ClipImport(added=added, updated=updated, unchanged=unchanged, unlisted=unlisted)
+        if name := found.get(row.filename):
+            if name in said:
+                problems.append(f"Metadata row {row.row}: an earlier row means {name!r} too.")
+            said[name] = _values(row, reading) | {"filename": row.filename}
+            known_as = names.paths[name] or name
+            if (path := matching.longer_path(known_as, row.filename)) != known_as:
+                said[name]["path"] = path
+    refuse(problems)
+    return said, [row for row in rows if row.filename not in found]
 
 
-def audio_files(folder: Path) -> dict[str, Path]:
-    """The audio files by name; by path within the folder, if their names are not enough."""
-    from analysis.audio import find_audio
-
-    paths = find_audio(folder)
-    if not paths:
-        raise InputError(f"{folder.name or folder} holds no audio files.")
-    files = {path.name: path for path in paths}
-    if len(files) < len(paths):
-        files = {path.relative_to(folder).as_posix(): path for path in paths}
-    return files
+def _values(row: ClipRow, reading: Reading) -> ClipValues:
+    """An empty cell clears its value, and a column that is absent leaves it."""
+    values = {label: getattr(row, label) for label in LABELS if label in reading.columns}
+    if reading.kept:
+        values["details"] = dict(zip(reading.kept, row.details, strict=True))
+    return cast(ClipValues, values)
 
 
-def _listed(
-    rows: list[ClipRow], files: dict[str, Path], skip_missing: bool
-) -> tuple[list[ClipRow], dict[str, Path]]:
-    names = Names(files)
-    matches = [(row, names.find(row.filename)) for row in rows]
-    found = [row._replace(filename=name) for row, name in matches if name]
-    if not (skip_missing and found):
+def _refuse_missing(
+    missing: list[ClipRow], names: Names, any_found: bool, options: ClipFiles, reading: Reading
+) -> None:
+    if not missing or options.without_audio:
+        return
+    written = [row.filename for row in missing]
+    if not (options.skip_missing and any_found):
         refuse(
             [
-                f"Metadata row {row.row}, column filename: {row.filename!r} has no audio file."
-                for row, name in matches
-                if not name
+                f"Metadata row {r.row}, column filename: {r.filename!r} has no audio file."
+                for r in missing
             ],
-            "Add the files, remove the rows, or choose to skip missing files (--skip-missing).",
+            f"{matching.hint_at_folders(written, names)}Mend the names, skip these rows "
+            "(--skip-missing), or add them as clips without sound (--without-audio).",
         )
-    return found, {row.filename: files[row.filename] for row in found}
+    reading.skipped += len(missing)
+    reading.warnings.append(
+        f"Skipped {counted(len(missing), 'row')} without audio: {listed(written)}."
+    )
 
 
-def _study_names(incoming: list[str], known: dict[str, str]) -> dict[str, str]:
-    """What each incoming clip is called in the study, which may know it by another spelling."""
-    names, name_of, problems = Names(known), {}, []
-    taken: dict[str, str] = {}
-    for written in incoming:
-        name = name_of[written] = names.find(written) or written
-        if name in taken:
-            problems.append(f"{taken[name]!r} and {written!r} both mean the clip {name!r}.")
-        taken[name] = written
-    refuse(problems)
-    return name_of
+def _sounds(stored: Mapping[str, Stored], said: Said) -> dict[str, str]:
+    return {name: clip.values["digest"] for name, clip in stored.items() if name in said}
 
 
-def _store_all(
-    files: dict[str, Path], known: dict[str, str], progress: Progress
-) -> dict[str, Stored]:
-    """Store the audio that is new. No row points at it yet, so stopping here harms nothing."""
-    stored, problems = {}, []
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 4))
-    try:
-        jobs = {
-            name: pool.submit(_store, path, known.get(name, "")) for name, path in files.items()
-        }
-        for done, (name, job) in enumerate(jobs.items(), 1):
-            try:
-                if file := job.result():
-                    stored[name] = file
-            except InputError as error:
-                problems.append(str(error))
-            progress("Importing audio", done, len(jobs))
-    finally:
-        pool.shutdown(cancel_futures=True)
-    refuse(problems)
-    return stored
-
-
-def _store(path: Path, known_digest: str) -> Stored | None:
-    from analysis.audio import browser_copy
-
-    playable = None if known_digest else browser_copy(path)
-    with path.open("rb") as original:
-        digest = hashlib.file_digest(original, "sha256").hexdigest()
-        if playable is None:
-            if digest != known_digest:
-                raise InputError(f"{path.name}: the study has a different sound by this name.")
-            return None
-        audio.store(audio.original_name(digest), File(original))
-    audio.store(audio.playable_name(digest), ContentFile(playable.wav))
-    return Stored(digest, playable.duration_ms)
-
-
-def _save(actor: Actor, changes: dict[str, dict[str, object]]) -> tuple[int, int]:
-    study = actor.study
-    blank = {column: getattr(Clip(), column) for column in COLUMNS}
-    with study.locked():
-        existing = {clip["filename"]: clip for clip in study.clips.values("id", *COLUMNS)}
-        new, updated = [], []
-        for name, change in changes.items():
-            if name not in existing:
-                new.append((*(blank | change | {"filename": name}).values(), random.random()))
-            elif existing[name] | change != existing[name]:
-                updated.append(Clip(study=study, **existing[name] | change))
-        bulk.insert(Clip, [*COLUMNS, "shuffle"], new, study_id=study.pk)
-        Clip.objects.bulk_create(
-            updated, update_conflicts=True, unique_fields=["id"], update_fields=COLUMNS[1:]
+def _spare_older_clips(said: Said, stored: Mapping[str, Stored], reading: Reading) -> None:
+    """A table that was imported before further columns were kept changes nothing if repeated."""
+    if not reading.kept or reading.columns.keys().isdisjoint(LABELS):
+        return
+    bare: Said = {}
+    for name, values in said.items():
+        clip = stored.get(name)
+        bare[name] = cast(
+            ClipValues, {k: v for k, v in values.items() if k not in ("details", "split")}
         )
-        if new or updated:
-            slots.recount(study.clips.exclude(digest=""))
-            study.revise()
-            actor.log("imported clips", f"{len(new):,} added, {len(updated):,} updated.")
-    return len(new), len(updated)
+        if not clip or clip.imported_by or clip.values["details"] is not None:
+            return
+        if clip_history.differs(clip.values, applied(clip.values, bare[name])):
+            return
+    said.update(bare)
+    reading.warnings.append(
+        f"The study has these clips already, without the columns {listed(reading.kept)}. To add "
+        "those, give --add-columns."
+    )
+    reading.kept = []
+
+
+def _count(record: Import, said: Said, stored: Mapping[str, Stored], reading: Reading) -> None:
+    relabelled, from_folders = [], set()
+    for name, values in said.items():
+        if name not in stored:
+            record.added += 1
+            from_folders.add(values.get("folder_class", ""))
+            continue
+        before = stored[name].values
+        after = applied(before, values)
+        record.updated += clip_history.differs(before, after)
+        if before["category"] not in ("", after["category"]):
+            relabelled.append(name)
+        elif before["category"] != after["category"]:
+            from_folders.add(values.get("folder_class", ""))
+    record.unchanged = len(said) - record.added - record.updated
+    if relabelled:
+        reading.warnings.append(f"The class changes, or is cleared, for {listed(relabelled)}.")
+    if classes := sorted(from_folders - {""}):
+        reading.warnings.append(f"Classes were taken from the folders' names: {listed(classes)}.")
+
+
+def _warn_of_files(reading: Reading, unlisted: int, others: list[str], tables: list[str]) -> None:
+    if unlisted:
+        reading.warnings.append(
+            f"Left out {counted(unlisted, 'audio file')} that the metadata does not list."
+        )
+    if others:
+        reading.warnings.append(f"Skipped {counted(len(others), 'other file')}: {listed(others)}.")
+    if tables:
+        reading.warnings.append(
+            f"If {listed(tables)} describes the clips, choose it with --metadata-inside PATH."
+        )
+
+
+def _first_rows(said: Said, stored: Mapping[str, Stored], reading: Reading) -> list[dict[str, Any]]:
+    rows = []
+    for name, values in islice(said.items(), reports.FIRST_ROWS):
+        clip: Mapping[str, Any] = applied(stored[name].values if name in stored else BLANK, values)
+        shown = [label for label in LABELS if label in reading.columns or label == "category"]
+        row = {"filename": name, **{label: clip[label] for label in shown}}
+        row["seconds"] = clip["duration_ms"] / 1000 if clip["digest"] else None
+        rows.append(row | {k: v for k, v in values.get("details", {}).items() if k not in row})
+    return rows

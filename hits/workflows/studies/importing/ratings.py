@@ -1,171 +1,251 @@
 """Importing ratings that were collected elsewhere."""
 
 import secrets
-from collections import Counter, defaultdict
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import nullcontext
 from pathlib import Path
-from typing import TypedDict
+from typing import Any
+
+from django.db.models import Q
 
 from analysis.errors import InputError
 from analysis.progress import Progress, silent
-from analysis.tables import RatingRow, read_ratings
-from hits.db import bulk
-from hits.models import Rater, Rating, Role, Study
+from analysis.scores import decode
+from analysis.tables import RatingRow, Reading, Scoring, overlap, people, read_ratings
+from analysis.tables.cells import listed
+from analysis.tables.names import Names
+from analysis.tables.overlap import Key
+from analysis.tables.scores import look_coded_from_one
+from hits.models import Import, Rating, Role, Study
 from hits.models.raters import pseudonym
-from hits.workflows.options import Options, option
+from hits.workflows.options import option
 from hits.workflows.studies import slots
 from hits.workflows.studies.access import Actor
-from hits.workflows.studies.importing.matching import Names, refuse
+from hits.workflows.studies.importing import erased, matching, rating_history, reports
+from hits.workflows.studies.importing.rating_history import UNNAMED, Slot, Stored
+from hits.workflows.studies.importing.reconciling import Plan, reconcile
+from hits.workflows.studies.importing.reports import ImportOptions, RatingImport, counted, refuse
 
-# A row with no rater is a rater of its own, called by this, its import's tag and its row.
-UNNAMED = "unnamed"
+OVERLAPS = {
+    "": "Work it out, and ask if it is unclear",
+    "replace": "It takes the earlier file's place",
+    "merge": "It repeats or corrects some rows, and the others stay",
+    "add": "It is by other people",
+}
+LOWEST_SCORES = {"": "0, but ask if there is none", "0": "0", "1": "1, so take 1 off every score"}
 
 
-class RatingsFile(Options):
+class RatingsFile(ImportOptions):
     file: Path = option(
-        help="A table with filename, optionally rater, and a column for each action. "
-        "MTurk batch results work too.",
+        help="A table with a row for each rating or each answer. MTurk's and Qualtrics' work too.",
         label="Ratings",
         upload="table",
     )
     lab: bool = option(False, label="These are the lab's own ratings")
-
-
-class RatingImport(TypedDict):
-    added: int
-    unchanged: int
-    other_side: int  # rows that the file marks as the lab's in a crowd import, or the reverse
+    rater: str = option("", "For one person's sheet.", label="Rater's name", limits=(0, 200))
+    overlap: str = option("", choices=OVERLAPS, label="If it overlaps an earlier file")
+    lowest_score: str = option("", choices=LOWEST_SCORES, label="The lowest answer is coded as")
+    unscored: bool = option(False, label="Leave actions without an answer unscored")
 
 
 def import_ratings(actor: Actor, options: RatingsFile, progress: Progress = silent) -> RatingImport:
     actor.require(Role.EDITOR)
-    study, lab = actor.study, options.lab
+    study, reading = actor.study, options.reading()
+    record = reports.draft(actor, Import.Kind.RATINGS, [options.file], options.lab)
     progress("Reading ratings", 0, 2)
-    everything = read_ratings(options.file, study.action_names)
-    if not study.simulated and any(_is_simulated(row) for row in everything):
-        raise InputError("This file holds simulated ratings, which cannot enter a real study.")
-    rows = [row for row in everything if not row.source or (row.source == "lab") == lab]
-    progress("Storing ratings", 1, 2)
-    added = add_ratings(actor, rows, Rater.Route.LAB if lab else Rater.Route.IMPORTED)
+    with reports.showing_columns(reading):
+        rows = _read(study, options, reading)
+        ours = [row for row in rows if not row.source or (row.source == "lab") == options.lab]
+        if other_side := len(rows) - len(ours):
+            side, how = ("crowd", "without") if options.lab else ("lab", "with")
+            reading.warnings.append(
+                f"Left out {other_side:,} {side} ratings. Import them {how} --lab."
+            )
+        progress("Storing ratings", 1, 2)
+        _add(actor, record, ours, options, reading)
     progress("Storing ratings", 2, 2)
-    return RatingImport(
-        added=added, unchanged=len(rows) - added, other_side=len(everything) - len(rows)
+    for action in study.action_names:
+        if reading.columns.get(action) == action:
+            del reading.columns[action]
+    first = [_shown(row, study, reading) for row in ours[: reports.FIRST_ROWS]]
+    return {**reports.report(record, reading, first), "other_side": other_side}
+
+
+def add_ratings(actor: Actor, rows: list[RatingRow], *, lab: bool) -> None:
+    """Import rows that come from no file."""
+    record = reports.draft(actor, Import.Kind.RATINGS, [], lab)
+    _add(actor, record, rows, RatingsFile(file=Path(), lab=lab, lowest_score="0"), Reading())
+
+
+def _read(study: Study, options: RatingsFile, reading: Reading) -> list[RatingRow]:
+    # A pilot may have had fewer actions. A crowd's rating would take a slot without filling it.
+    scoring = Scoring(int(options.lowest_score or 0), options.lab, options.unscored)
+    if name := options.rater.strip():
+        reading.chosen = {"rater": "", **reading.chosen}
+    rows = read_ratings(options.file, study.action_names, reading, scoring)
+    if not study.simulated and any(map(rating_history.is_simulated, rows)):
+        raise InputError("This file holds simulated ratings, which cannot enter a real study.")
+    if name and any(map(people.names_raters, reading.header)):
+        raise InputError("This file has a column of raters, so give it no rater's name.")
+    return [row._replace(rater=name) for row in rows] if name else rows
+
+
+def _add(
+    actor: Actor, record: Import, rows: list[RatingRow], options: RatingsFile, reading: Reading
+) -> None:
+    study, actions = actor.study, actor.study.action_names
+    with nullcontext() if options.dry_run else study.locked():
+        if Study.objects.get(pk=study.pk).action_names != actions:
+            raise InputError("The study's actions changed meanwhile. Import the file again.")
+        keyed = _by_rater_and_clip(study, rows, options, reading)
+        _refuse_own_export(study, keyed)
+        _leave_out_erased(study, keyed, reading)
+        _leave_out_rated_here(record, keyed, reading)
+        stored = rating_history.stored_ratings(study, Q(assignment=None))
+        plan = reconcile(record, keyed, stored, options.overlap, reading)
+        _leave_out_erased_rows(record, plan, stored, reading)
+        _count(record, plan, stored, reading)
+        if (record.added or record.updated) and not options.lowest_score:
+            _refuse_codes_from_one(rows, reading)
+        if options.dry_run:
+            return
+        record.save()
+        named = plan.rows
+        if plan.namesakes:
+            names = {name: overlap.renamed(name, record.pk) for name in plan.namesakes}
+            named = {(names.get(who, who), clip): row for (who, clip), row in plan.rows.items()}
+        rating_history.save(record, named, reading.kept, plan.gone, stored)
+        if record.added or record.updated or record.removed:
+            slots.recount(study.clips.all())
+            study.revise()
+        reports.log(actor, record)
+
+
+def _by_rater_and_clip(
+    study: Study, rows: list[RatingRow], options: RatingsFile, reading: Reading
+) -> dict[Key, RatingRow]:
+    clips = list(study.clips.values_list("filename", "path", "pk"))
+    names, ids = Names({name: path for name, path, _ in clips}), {name: pk for name, _, pk in clips}
+    written = dict.fromkeys([row.filename for row in rows])
+    found = matching.find_all(written, names, reading, ignore_folders=options.ignore_folders)
+    if len(found) < len(written):
+        refuse(
+            [
+                f"Row {row.row}, column filename: the study has no clip called {row.filename!r}."
+                for row in rows
+                if row.filename not in found
+            ],
+            f"{matching.hint_at_folders(written.keys() - found.keys(), names)}Import the clips "
+            "first; their metadata alone is enough.",
+        )
+    clip_of, unnamed = (
+        {text: ids[name] for text, name in found.items()},
+        UNNAMED + secrets.token_hex(3),
     )
-
-
-def add_ratings(actor: Actor, rows: list[RatingRow], route: Rater.Route) -> int:
-    """Store the rows that the study does not have yet, and return how many those were."""
-    study = actor.study
-    clips = dict(study.clips.values_list("filename", "pk"))
-    rows = _with_study_names(rows, Names(clips))
-    raters = study.raters.filter(route=route)
-    with study.locked():
-        stored = Rating.objects.filter(rater__in=raters).values_list(
-            "rater__external_id", "clip__filename", "scores"
+    keyed = {(row.rater or f"{unnamed}-row{row.row}", clip_of[row.filename]): row for row in rows}
+    if len(keyed) < len(rows):
+        refuse(
+            [
+                f"Row {row.row}: {row.rater!r} rates {row.filename!r} again in row {last.row}."
+                for row in rows
+                if row.rater and (last := keyed[row.rater, clip_of[row.filename]]) is not row
+            ]
         )
-        have = {(rater, filename): scores for rater, filename, scores in stored}
-        rows = _new_named([row for row in rows if row.rater], have) + _new_unnamed(
-            [row for row in rows if not row.rater], have
-        )
-        if not rows:
-            return 0
-        _refuse_own_export(study, [row for row in rows if row.source])
-
-        known = set(raters.values_list("external_id", flat=True))
-        arriving = {row.rater: _is_simulated(row) for row in rows if row.rater not in known}
-        columns = ["external_id", "simulated"]
-        bulk.insert(Rater, columns, arriving.items(), study_id=study.pk, route=route)
-        ids = dict(raters.values_list("external_id", "pk"))
-        bulk.insert(
-            Rating,
-            ["clip_id", "rater_id", "scores", "rejected"],
-            # In the order of the table's main index, which then grows only at its end.
-            sorted((clips[row.filename], ids[row.rater], row.scores, row.rejected) for row in rows),
-        )
-        slots.recount(study.clips.all())
-        study.revise()
-        actor.log(
-            "imported ratings", f"{len(rows):,}{' from the lab' * (route == Rater.Route.LAB)}."
-        )
-    return len(rows)
+    raters = {row.rater for row in rows}
+    spellings = Counter(name.casefold() for name in raters)
+    if alike := sorted(name for name in raters if spellings[name.casefold()] > 1):
+        reading.warnings.append(f"These count as different raters: {listed(alike)}.")
+    return keyed
 
 
-def _is_simulated(row: RatingRow) -> bool:
-    return row.source == "simulated" or row.rater.startswith("simulated-")
-
-
-def _refuse_own_export(study: Study, exported: list[RatingRow]) -> None:
+def _refuse_own_export(study: Study, rows: Mapping[Key, RatingRow]) -> None:
     """An export's pseudonyms would pass for new raters, who agree perfectly with the old."""
-    if not exported:
+    if not (exported := {key: row for key, row in rows.items() if row.source}):
         return
     stored = Rating.objects.filter(rater__study=study).values_list(
-        "rater", "rater__simulated", "clip__filename", "scores"
+        "rater", "rater__simulated", "clip", "scores"
     )
     own = {(pseudonym(pk, simulated), clip, scores) for pk, simulated, clip, scores in stored}
-    if sum((row.rater, row.filename, row.scores) in own for row in exported) > len(exported) / 2:
+    if sum((*key, row.scores) in own for key, row in exported.items()) > len(exported) / 2:
         raise InputError(
             f"This file was exported from {study}, so its ratings would count twice. "
             "Import it into a new study."
         )
 
 
-def _with_study_names(rows: list[RatingRow], names: Names) -> list[RatingRow]:
-    found = {written: names.find(written) for written in {row.filename for row in rows}}
-    refuse(
-        [
-            f"Row {row.row}, column filename: the study has no clip called {row.filename!r}."
-            for row in rows
-            if not found[row.filename]
-        ],
-        "Import the clips first; their metadata alone is enough.",
-    )
-    return [
-        row if name == row.filename else row._replace(filename=name)
-        for row in rows
-        if (name := found[row.filename])
-    ]
+def _leave_out_erased(study: Study, rows: dict[Key, RatingRow], reading: Reading) -> None:
+    if is_erased := erased.recogniser(study):
+        names = set(filter(is_erased, {row.rater for row in rows.values()}))
+        _skip(rows, [key for key in rows if key[0] in names], "of erased raters", reading)
 
 
-def _new_named(rows: list[RatingRow], have: dict[tuple[str, str], str]) -> list[RatingRow]:
-    new, problems = {}, []
-    for row in rows:
-        key = row.rater, row.filename
-        if key in new or have.get(key, row.scores) != row.scores:
-            problems.append(
-                f"Row {row.row}, column rater: {row.rater!r} already has a different rating "
-                f"for {row.filename!r}."
-            )
-        elif key not in have:
-            new[key] = row
-    refuse(problems)
-    return list(new.values())
+def _leave_out_erased_rows(
+    record: Import, plan: Plan, stored: Mapping[Slot, Stored], reading: Reading
+) -> None:
+    if plan.repeats and (is_erased := erased.recogniser(record.study)):
+        new = (
+            key for key in plan.rows if (record.lab, key) not in stored and key not in plan.moved
+        )
+        theirs = [key for key in new if is_erased(erased.row_mark(key[1], plan.rows[key].scores))]
+        _skip(plan.rows, theirs, "of erased raters", reading)
 
 
-def _new_unnamed(rows: list[RatingRow], have: dict[tuple[str, str], str]) -> list[RatingRow]:
-    """Leave out what an earlier import brought, be this file the same, a part of it or longer.
+def _leave_out_rated_here(record: Import, rows: dict[Key, RatingRow], reading: Reading) -> None:
+    raters = rating_history.people(record.study, lab=record.lab)
+    live = Rating.objects.filter(rater__in=raters, assignment__isnull=False)
+    both = [key for key in live.values_list("rater__external_id", "clip") if key in rows]
+    _skip(rows, both, "whose rater was dealt the same clip in this study", reading)
 
-    Two people do sometimes give a clip the same scores, so single rows prove nothing: only an
-    earlier import as a whole is recognised.
-    """
-    earlier: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
-    for (rater, filename), scores in have.items():
-        if rater.startswith(f"{UNNAMED}-"):
-            earlier[rater.rpartition("-")[0]][filename, scores] += 1
 
-    fresh = Counter((row.filename, row.scores) for row in rows)
-    for imported in earlier.values():
-        shared, smaller = (fresh & imported).total(), min(fresh.total(), imported.total())
-        if shared == smaller:
-            fresh -= imported
-        elif shared > smaller / 2:
-            refuse(
-                [f"{shared:,} rows, but not all, repeat an earlier import that named no raters."],
-                "Corrections cannot be told from new ratings: import the new rows alone, or "
-                "the whole file into a new study.",
-            )
+def _skip(rows: dict[Key, RatingRow], keys: list[Key], cause: str, reading: Reading) -> None:
+    for key in set(keys):
+        del rows[key]
+    if keys:
+        reading.skipped += len(keys)
+        reading.warnings.append(f"Skipped {counted(len(keys), 'row')} {cause}.")
 
-    tag, new = secrets.token_hex(3), []
-    for row in rows:
-        if fresh[row.filename, row.scores]:
-            fresh[row.filename, row.scores] -= 1
-            new.append(row._replace(rater=f"{UNNAMED}-{tag}-row{row.row}"))
-    return new
+
+def _count(record: Import, plan: Plan, stored: Mapping[Slot, Stored], reading: Reading) -> None:
+    statuses: Counter[bool] = Counter()
+    for key, row in plan.rows.items() if stored else ():
+        old = (
+            None if key[0] in plan.namesakes else stored.get(plan.moved.get(key, (record.lab, key)))
+        )
+        if old and (key in plan.moved or rating_history.differs(old, row, reading.kept)):
+            record.updated += 1
+            statuses[row.rejected] += row.rejected != old.rejected
+        elif old:
+            record.unchanged += 1
+    record.added = len(plan.rows) - record.updated - record.unchanged
+    record.removed = sum(slot in stored for slot in plan.gone) - len(plan.moved)
+    if rejected := sum(row.rejected for row in plan.rows.values()):
+        reading.warnings.append(
+            f"The file marks {counted(rejected, 'rating')} as rejected, unfinished or a preview. "
+            "Such ratings are stored, but do not count."
+        )
+    if statuses[False]:
+        reading.warnings.append(
+            f"Takes back the rejection of {counted(statuses[False], 'rating')}."
+        )
+    if plan.namesakes:
+        reading.warnings.append(
+            f"Taken for other people than the earlier {listed(sorted(plan.namesakes))}, so their "
+            "IDs gain this import's number."
+        )
+
+
+def _refuse_codes_from_one(rows: list[RatingRow], reading: Reading) -> None:
+    if look_coded_from_one((row.scores for row in rows), from_qualtrics=reading.from_qualtrics):
+        refuse(
+            ["This file has no 0 at all, so its answers look coded from 1, as in Qualtrics."],
+            "If 1 is the lowest answer, give --lowest-score 1; if 0 is, --lowest-score 0.",
+        )
+
+
+def _shown(row: RatingRow, study: Study, reading: Reading) -> dict[str, Any]:
+    shown: dict[str, Any] = {"filename": row.filename, "rater": row.rater or None}
+    shown["status"] = "rejected" if row.rejected else "accepted"
+    shown.update(zip(study.action_names, decode(row.scores), strict=True))
+    details = zip(reading.kept, row.details, strict=True)
+    return shown | {name: value for name, value in details if name not in shown}

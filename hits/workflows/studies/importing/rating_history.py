@@ -1,0 +1,241 @@
+"""Storing what an import says of ratings, and taking it back.
+
+A `Rating` row is the newest import's word on one rater and clip. Older words wait as versions.
+"""
+
+import json
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cache
+from typing import Any, NamedTuple, TypeVar
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from analysis.tables import RatingRow
+from analysis.tables.overlap import Key
+from hits.db import bulk
+from hits.models import Assignment, Import, Launch, Rater, Rating, RatingVersion, Study
+
+Item = TypeVar("Item")
+Slot = tuple[bool, Key]
+"""Whether the rater is the lab's, their name, and the clip."""
+
+# A row with no rater is a rater of its own, called by this, its import's tag and its row.
+UNNAMED = "unnamed-"
+PART = 500
+
+
+class Stored(NamedTuple):
+    pk: int
+    rater: int
+    imported_by: int | None
+    scores: str
+    rejected: bool
+    details: dict[str, str] | None
+
+
+class Reversal(NamedTuple):
+    """What undoing an import does to the ratings."""
+
+    removed: int
+    restored: list[RatingVersion]
+    reverted: int  # those of the restored that are then different, or back
+    kept: int  # its ratings that a later import has taken over
+
+
+def is_unnamed(rater: str) -> bool:
+    return rater.startswith(UNNAMED)
+
+
+def is_simulated(row: RatingRow) -> bool:
+    return row.source == "simulated" or row.rater.startswith("simulated-")
+
+
+def stored_ratings(study: Study, *conditions: Q) -> dict[Slot, Stored]:
+    rows = Rating.objects.filter(*conditions, rater__study=study).values_list(
+        "rater__route", "rater__external_id", "clip", *Stored._fields
+    )
+    lab = Rater.Route.LAB.value
+    return {(row[0] == lab, row[1:3]): Stored._make(row[3:]) for row in rows.iterator(5000)}
+
+
+def people(study: Study, *, lab: bool) -> QuerySet[Rater]:
+    """The raters that a file's IDs can mean. Someone on a platform is the same person in a file."""
+    if lab:
+        return study.raters.filter(route=Rater.Route.LAB)
+    # Short IDs from a link are running numbers, which another survey will have used too.
+    short = Q(route=Rater.Route.LINK, external_id__regex=r"^.{0,4}$")
+    return study.raters.exclude(route=Rater.Route.LAB).exclude(short)
+
+
+def save(
+    record: Import,
+    rows: Mapping[Key, RatingRow],
+    columns: Sequence[str],
+    gone: Collection[Slot],
+    stored: Mapping[Slot, Stored],
+) -> None:
+    study, lab = record.study, record.lab
+    known = {key: old for key in rows if (old := stored.get((lab, key)))} if stored else {}
+    removed = {slot: stored[slot] for slot in gone if slot in stored}
+    _archive(study, {(lab, key): old for key, old in known.items()} | removed)
+    tombstones = [(side, *key) for side, key in gone]
+    bulk.insert(RatingVersion, ["lab", "rater", "clip_id"], tombstones, imported_by_id=record.pk)
+    for part in parts([old.pk for old in removed.values()]):
+        Rating.objects.filter(pk__in=part).delete()
+
+    same, changed = [], []
+    for key, old in known.items():
+        row = rows[key]
+        if differs(old, row, columns):
+            values = {"scores": row.scores, "rejected": row.rejected, "imported_by": record}
+            values["details"] = details_after(old, row, columns)
+            changed.append(Rating(pk=old.pk, clip_id=key[1], rater_id=old.rater, **values))
+        else:
+            same.append(old.pk)
+    for part in parts(same):
+        Rating.objects.filter(pk__in=part).update(imported_by=record)
+    fields = ["scores", "rejected", "details", "imported_by"]
+    Rating.objects.bulk_create(
+        changed, 2000, update_conflicts=True, unique_fields=["id"], update_fields=fields
+    )
+
+    new = {key: row for key, row in rows.items() if key not in known} if known else rows
+    ids = _rater_ids(study, lab, {key[0]: row for key, row in new.items()})
+    encode = cache(lambda values: json.dumps(dict(zip(columns, values, strict=True))))
+    # In the order of the table's main index, which then grows only at its end.
+    ordered = sorted(
+        (clip, ids[rater], row.scores, row.rejected, encode(row.details))
+        for (rater, clip), row in new.items()
+    )
+    names = ["clip_id", "rater_id", "scores", "rejected", "details"]
+    bulk.insert(Rating, names, ordered, imported_by_id=record.pk)
+    if removed:
+        drop_idle_raters(study)
+
+
+def details_after(old: Stored, row: RatingRow, columns: Sequence[str]) -> dict[str, str]:
+    return (old.details or {}) | dict(zip(columns, row.details, strict=True))
+
+
+def differs(old: Stored, row: RatingRow, columns: Sequence[str]) -> bool:
+    """A file that was imported before further columns were kept changes nothing if repeated."""
+    if (old.scores, old.rejected) != (row.scores, row.rejected):
+        return True
+    return bool(columns) and old.details not in (None, details_after(old, row, columns))
+
+
+def reversal(record: Import) -> Reversal:
+    study = record.study
+    own = stored_ratings(study, Q(imported_by=record))
+    versions = RatingVersion.objects.filter(clip__study=study)
+    tombstones = {_slot(version) for version in record.rating_versions.filter(scores="")}
+    newest: dict[Slot, RatingVersion] = {}
+    for version in versions.exclude(imported_by=record).iterator(5000):
+        slot = _slot(version)
+        if slot in own or slot in tombstones:
+            rival = newest.setdefault(slot, version)
+            if (version.imported_by_id or 0) > (rival.imported_by_id or 0):
+                newest[slot] = version
+    taken = stored_ratings(study).keys() - own.keys() if tombstones else set()
+    restored = {
+        slot: version for slot, version in newest.items() if version.scores and slot not in taken
+    }
+    reverted = sum(
+        slot not in own or own[slot][3:] != (version.scores, version.rejected, version.details)
+        for slot, version in restored.items()
+    )
+    kept = record.rating_versions.exclude(scores="").count()
+    return Reversal(len(own.keys() - restored.keys()), list(restored.values()), reverted, kept)
+
+
+def reverse(record: Import, restored: list[RatingVersion]) -> None:
+    study = record.study
+    Rating.objects.filter(rater__study=study, imported_by=record).delete()
+    record.rating_versions.all().delete()
+    for lab in (False, True):
+        versions = [version for version in restored if version.lab == lab]
+        ids = dict(people(study, lab=lab).values_list("external_id", "pk"))
+        route = Rater.Route.LAB if lab else Rater.Route.IMPORTED
+        absent = {version.rater: version for version in versions if version.rater not in ids}
+        raters = [
+            Rater(
+                pk=v.rater_number, study=study, route=route, external_id=name, simulated=v.simulated
+            )
+            for name, v in absent.items()
+        ]
+        ids |= {rater.external_id: rater.pk for rater in _create(Rater, raters)}
+        ratings = [
+            Rating(
+                pk=version.rating_number,
+                clip_id=version.clip_id,
+                rater_id=ids[version.rater],
+                scores=version.scores,
+                rejected=version.rejected,
+                details=version.details,
+                imported_by_id=version.imported_by_id,
+            )
+            for version in versions
+        ]
+        _create(Rating, ratings)
+    for part in parts([version.pk for version in restored]):
+        RatingVersion.objects.filter(pk__in=part).delete()
+    drop_idle_raters(study)
+
+
+def drop_idle_raters(study: Study) -> None:
+    """Those whom only an import brought. A decision is kept for someone who could come back."""
+    versions = RatingVersion.objects.filter(clip__study=study).exclude(scores="")
+    idle = study.raters.filter(
+        ~Exists(Rating.objects.filter(rater=OuterRef("pk"))),
+        ~Exists(Assignment.objects.filter(rater=OuterRef("pk"))),
+        ~Exists(Launch.objects.filter(rater=OuterRef("pk"))),
+        route__in=[Rater.Route.IMPORTED, Rater.Route.LAB],
+    ).exclude(decided=True, pk__in=versions.values("rater_number"))
+    for part in parts(list(idle.values_list("pk", flat=True))):
+        Rater.objects.filter(pk__in=part).delete()
+
+
+def parts(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
+    return (items[start : start + PART] for start in range(0, len(items), PART))
+
+
+def _archive(study: Study, ratings: Mapping[Slot, Stored]) -> None:
+    if not ratings:
+        return
+    simulated = set(study.raters.filter(simulated=True).values_list("pk", flat=True))
+    columns = ["lab", "rater", "clip_id", "simulated", "rating_number", "rater_number"]
+    columns += ["imported_by_id", "scores", "rejected", "details"]
+    rows = (
+        (lab, *key, old.rater in simulated, *old[:5], _encoded(old.details))
+        for (lab, key), old in ratings.items()
+    )
+    bulk.insert(RatingVersion, columns, rows)
+
+
+def _encoded(details: dict[str, str] | None) -> str | None:
+    return json.dumps(details) if details else None if details is None else "{}"
+
+
+def _rater_ids(study: Study, lab: bool, rows: Mapping[str, RatingRow]) -> dict[str, int]:
+    """The ID of each of these raters, after adding those who are new."""
+    raters = people(study, lab=lab).values_list("external_id", "pk")
+    known = dict(raters.all())
+    arriving = [(name, is_simulated(row)) for name, row in rows.items() if name not in known]
+    route = Rater.Route.LAB if lab else Rater.Route.IMPORTED
+    bulk.insert(Rater, ["external_id", "simulated"], arriving, study_id=study.pk, route=route)
+    return dict(raters.all()) if arriving else known
+
+
+def _create(model: Any, rows: list[Any]) -> Iterable[Any]:
+    """Under their former IDs, unless a restored backup has since given those away."""
+    for part in parts(rows):
+        used = set(
+            model.objects.filter(pk__in=[row.pk for row in part]).values_list("pk", flat=True)
+        )
+        for row in part:
+            row.pk = None if row.pk in used else row.pk
+    return model.objects.bulk_create(rows, 2000)
+
+
+def _slot(version: RatingVersion) -> Slot:
+    return version.lab, (version.rater, version.clip_id)
