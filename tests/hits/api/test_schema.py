@@ -62,6 +62,7 @@ def test_generated_requests_cause_no_server_error_and_replies_fit_the_document(s
         "launches": study.launches.first(),
         "payments": Payment.objects.get(state="held"),
         "bonuses": Bonus.objects.get(),
+        "imports": study.imports.create(kind="ratings"),
         "jobs": study.jobs.get(kind="benchmark"),
     }
     statuses = set()
