@@ -7,7 +7,7 @@ import numpy as np
 
 from analysis.files import PathOrFile
 from analysis.protocol import ACTION_NAMES
-from analysis.scores import UNSCORED
+from analysis.scores import UNSCORED, ZERO
 from analysis.tables import ClipRow, Reading, read_metadata, read_ratings
 from analysis.tables.names import short_names
 
@@ -16,15 +16,16 @@ if TYPE_CHECKING:
 
 
 def score_matrix(digit_strings: Sequence[str], width: int) -> np.ndarray:
-    """Scores such as "0020" as int8, with a row for each rating and `width` actions.
+    """Scores such as "0020" as small integers, with a row for each rating and `width` actions.
 
     If any action was not scored, they are floats instead, with NaN in its place.
     """
     if set(map(len, digit_strings)) - {width}:
         raise ValueError(f"Every rating needs {width} scores.")
-    text = "".join(digit_strings).encode("ascii")
-    digits = np.frombuffer(text, np.int8).reshape(len(digit_strings), width)
-    scores, unscored = digits - np.int8(ord("0")), digits == ord(UNSCORED)
+    text = "".join(digit_strings).encode("utf-16-le")
+    digits = np.frombuffer(text, "<i2").reshape(len(digit_strings), width)
+    scores, unscored = digits - ZERO, digits == ord(UNSCORED)
+    scores = scores.astype(np.int8) if scores.max(initial=0) <= 9 else scores
     return np.where(unscored, np.float32("nan"), scores) if unscored.any() else scores
 
 

@@ -1,4 +1,7 @@
-"""A rating as it is stored: a character for each action, such as "04-2".
+"""A rating as it is stored: a character for each of the task's columns, such as "04-2".
+
+Each stands for a step: how far the answer is from the bottom of its scale, or down its list of
+choices. Steps 0 to 9 are digits, and higher ones are the characters that follow those in Unicode.
 
 This avoids NumPy, since web workers use it while a rater waits. `frames.score_matrix` decodes
 many ratings at once.
@@ -11,10 +14,15 @@ Summary = TypeVar("Summary")
 
 UNSCORED = "-"
 """Stands for an action that was not on the list when the rating was made."""
+ZERO = ord("0")
+
+
+def encode(steps: Iterable[int | None]) -> str:
+    return "".join(UNSCORED if step is None else chr(ZERO + step) for step in steps)
 
 
 def decode(digits: str) -> list[int | None]:
-    return [None if digit == UNSCORED else int(digit) for digit in digits]
+    return [None if digit == UNSCORED else ord(digit) - ZERO for digit in digits]
 
 
 def is_whole(digits: str) -> bool:

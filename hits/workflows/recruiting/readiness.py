@@ -15,6 +15,7 @@ from analysis.files import MB
 from hits.models import Study
 from hits.models.studies import CONSENT
 from hits.platforms import PLATFORMS
+from hits.platforms.interface import decimal
 from hits.workflows import site
 from hits.workflows.options import Options, option
 from hits.workflows.recruiting import probe
@@ -44,6 +45,9 @@ class Report(TypedDict):
 
 class Examination(Options):
     platform: str = option("", "Also try your account there.", choices=list(PLATFORMS))
+    project: str = option(
+        "", "The Prolific project that pays, by its title or ID.", limits=(0, 200)
+    )
 
 
 def finding(check: str, ok: bool, good: str, bad: str, level: Level = Level.FAILED) -> Finding:
@@ -99,6 +103,8 @@ def examine(studies: list[Study], options: Examination) -> Report:
         sample = list(digests[:SAMPLED_CLIPS])
         found += [_consent(study), _stored(study, sample)]
         sampled = sampled or (sample[0] if found[-1]["level"] == Level.OK else "")
+    if options.platform:
+        found.append(_account(options))
     found = [*_from_outside(site.site_url(), sampled), *found]
     return Report(ready=not failures(found), checks=found)
 
@@ -121,6 +127,20 @@ def _consent(study: Study) -> Finding:
         "under Task and rules, or with `change_study --consent`.",
         Level.WARNING,
     )
+
+
+def _account(options: Examination) -> Finding:
+    """A paid launch holds the funds against its own cost. This only sees that there are some."""
+    check = "Token, project and funds"
+    try:
+        service = PLATFORMS[options.platform].configured()
+        service.project = options.project or service.project
+        account = service.account()
+    except InputError as error:
+        return finding(check, False, "", str(error))
+    payer = account.project_name or service.name
+    held = f"{payer} has {decimal(max(account.funds, 0))} {account.currency} to spend."
+    return finding(check, account.funds > 0, held, f"{held} Add funds on {service.name}.")
 
 
 def _stored(study: Study, digests: list[str]) -> Finding:

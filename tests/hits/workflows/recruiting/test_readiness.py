@@ -109,3 +109,14 @@ def test_a_real_paid_launch_posts_nothing_while_raters_could_not_reach_the_site(
         command("launch", "study", "prolific", "--budget", "100", "--yes")
     assert not Offer.objects.exists()
     assert not prolific.places
+
+
+def test_the_platforms_account_is_tried_on_request(prolific, monkeypatch):
+    def account(**options):
+        examination = readiness.Examination(platform="prolific", **options)
+        return readiness.examine([], examination)["checks"][-1]
+
+    assert account()["level"] == "ok"
+    assert "Choose the Prolific project" in account(project="Not ours")["text"]
+    monkeypatch.delenv("PROLIFIC_TOKEN")
+    assert (account()["level"], account()["text"][:18]) == ("failed", "Set PROLIFIC_TOKEN")
