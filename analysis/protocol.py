@@ -13,6 +13,8 @@ HIGH_SCORE = 3
 HIGH_SHARE = 0.75
 # Ours, for the screen by agreement: 1 is a typical rater's agreement with others, and 0 is chance.
 AGREEMENT_THRESHOLD = 0.45
+# Honest raters differ from their peers on single clips too often for fewer to be evidence.
+MIN_CLIPS_JUDGED = 4
 
 
 class Action(NamedTuple):

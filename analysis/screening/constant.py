@@ -10,11 +10,10 @@ from collections.abc import Collection, Hashable, Sequence
 import numpy as np
 import pandas as pd
 
-from analysis.protocol import ACTION_NAMES
+from analysis.protocol import ACTION_NAMES, MIN_CLIPS_JUDGED
 from analysis.screening.arrays import Ratings, of_others, rows_of_others
 from analysis.screening.gold import HONEST_MISS_RATE
 
-MIN_CLIPS = 4
 # A run must be less likely than this for an honest rater. Staying excluded takes less.
 TO_EXCLUDE, TO_STAY_EXCLUDED = 0.002, 0.05
 # Until the study shows otherwise, an action is taken to be 0 this often, and any answer other than
@@ -54,12 +53,12 @@ def screen_by_repeats(
 
     # Whoever fills a study from fresh identities may take only a few clips with each.
     is_trusted = names.isin(trusted)
-    if (scores == scores[0]).all() and clips.max() + 1 >= MIN_CLIPS and not is_trusted.any():
+    if (scores == scores[0]).all() and clips.max() + 1 >= MIN_CLIPS_JUDGED and not is_trusted.any():
         limit = MAX_PLAUSIBLE_RUN if _prior(scores)[0] >= PLAUSIBLE else MAX_OTHER_RUN
         if len(scores) > limit:
             return verdicts.assign(careless=True)
 
-    repeats = ~table.varied() & ~is_trusted & ((counts >= MIN_CLIPS) | was_excluded)
+    repeats = ~table.varied() & ~is_trusted & ((counts >= MIN_CLIPS_JUDGED) | was_excluded)
     if not repeats.any():
         return verdicts
     chances = _chances(table, repeats[raters], ~names.isin(unreliable)[raters])

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import InputError
-from analysis.protocol import ACTION_NAMES, AGREEMENT_THRESHOLD, HIGH_SHARE
+from analysis.protocol import ACTION_NAMES, AGREEMENT_THRESHOLD, HIGH_SHARE, MIN_CLIPS_JUDGED
 from analysis.screening.arrays import TINY, Ratings
 from analysis.screening.consensus import Consensus, measure_consensus
 from analysis.screening.consistency import find_consistent
@@ -16,8 +16,6 @@ from analysis.screening.paper_rule import high_scores, rule_suits, trips_rule
 from analysis.vectors import score_array
 
 # Like those in consensus.py, these numbers were tuned on simulated studies.
-# Honest raters differ from their peers on single clips too often for fewer to be evidence.
-MIN_CLIPS = 4
 # Where a rater's peers score less than this among themselves, the threshold shrinks in proportion.
 CLEAR_PEER_SCORE = 0.8
 # A clip that has lost this many raters, and no fewer than it has kept, is no evidence against the
@@ -120,7 +118,7 @@ def screen_by_agreement(
         varied = table.varied()
         zeros = np.average((scores == 0).mean(axis=1), weights=varied[raters] + TINY)
         doubt = MISSED_CHECK * names.isin(inattentive) + STAYING * was_excluded
-        judged = np.bincount(raters, was_excluded[raters] | ~spent[clips]) >= MIN_CLIPS
+        judged = np.bincount(raters, was_excluded[raters] | ~spent[clips]) >= MIN_CLIPS_JUDGED
         guesses = find_guessers(table, varied, sparse=zeros >= SPARSE_ZEROS, doubt=doubt)
         guesses &= judged & varied & ~is_trusted & (threshold > 0)
         decisive = zeros >= DECISIVE_ZEROS and len(actions) >= DECISIVE_ACTIONS
@@ -142,7 +140,7 @@ def screen_by_agreement(
 def _falls_short(consensus: Consensus, clips: np.ndarray, threshold: float, bar: Bar) -> np.ndarray:
     ease = np.minimum(consensus.peer_score / CLEAR_PEER_SCORE, 1)
     return (
-        (clips >= MIN_CLIPS)
+        (clips >= MIN_CLIPS_JUDGED)
         & (consensus.score < (threshold + bar.margin) * ease)
         & (1 - consensus.score >= bar.shortfall * consensus.error)
         & (consensus.peer_score >= bar.peer_score)
@@ -153,8 +151,8 @@ def _falls_short(consensus: Consensus, clips: np.ndarray, threshold: float, bar:
 def _reason(score: float, clips: int, finding: str) -> str:
     if finding == GUESSES:
         return finding
-    if clips < MIN_CLIPS:
-        return f"Not judged: {clips} of the {MIN_CLIPS} clips needed have reliable peers."
+    if clips < MIN_CLIPS_JUDGED:
+        return f"Not judged: {clips} of the {MIN_CLIPS_JUDGED} clips needed have reliable peers."
     return (
         f"{finding or 'Compared with'} other raters of the same {clips} clips: agreement is "
         f"{score:z.2f}, where a typical rater has 1 and guessing gives 0."

@@ -1,15 +1,18 @@
-"""A study's protocol, exclusions and agreement in prose, for a methods section."""
+"""What happened in a study, in prose for a methods section."""
 
+import re
+from importlib.metadata import version
 from typing import Any
 
-from django.db.models import Count
-
 from analysis.protocol import MAX_SCORE
-from hits.models import Rater, Study
+from analysis.wording import counted
+from hits.models import Rater, RuleChange, Study
 from hits.models.studies import Response
 from hits.workflows.collecting import checks
 from hits.workflows.results import agreement, progress
+from hits.workflows.results.facts import Facts, facts
 from hits.workflows.screening import policy
+from hits.workflows.studies.setup import SCREENING
 
 SOURCE = (
     "Elizalde, B., Revutchi, R., Das, S., Raj, B., Lane, I., and Heller, L. M. (2021). "
@@ -20,137 +23,242 @@ ROUTES = {
     Rater.Route.LAB: "in the lab",
     Rater.Route.PROLIFIC: "through Prolific",
     Rater.Route.MTURK: "through Amazon Mechanical Turk",
-    Rater.Route.IMPORTED: "elsewhere, with their ratings imported",
+    Rater.Route.IMPORTED: "elsewhere",
 }
 GROUNDS = {
     Rater.Rule.HIGH_SCORES: "giving high scores to most actions",
     Rater.Rule.CONSTANT: "giving every clip the same answer",
     Rater.Rule.SPEED: "finishing faster than the audio lasts",
     Rater.Rule.ATTENTION: "failing the attention checks",
-    Rater.Rule.GOLD: "missing clips with an obvious answer",
+    Rater.Rule.GOLD: "contradicting the lab on gold clips",
     Rater.Rule.AGREEMENT: "disagreeing with other raters",
     Rater.Rule.RESEARCHER: "other reasons, given in the study's log",
 }
+# An underscore within a word is plain text, and so is what would matter only at a line's start.
+MARKUP = re.compile(r"[\\`*\[\]<>&~|$]|(?<![^\W_])_|_(?![^\W_])")
 
 
 def sections(study: Study) -> dict[str, str]:
-    """Paragraphs by heading. They state the rules as they stand now."""
-    routes = dict(study.raters.values_list("route").annotate(count=Count("*")))
-    online = bool(routes.keys() - {Rater.Route.IMPORTED, Rater.Route.LAB})
-    measured = progress.agreement(study)
+    """Plain paragraphs, by heading."""
+    found, changes = facts(study), list(study.rule_changes.order_by("pk"))
     warning = "This is a demo or a rehearsal. It holds simulated raters, and is not evidence."
-    return {
-        **({"Simulated data": warning} if study.simulated else {}),
-        "Task": _task(study),
-        "Raters": _raters(study, routes, online),
-        "Exclusions": _exclusions(study, online),
-        "Action vectors": _vectors(study),
-        "Agreement": _agreement(measured.screened, measured.unscreened)
-        if measured
-        else "Agreement has not been measured yet.",
-        "Source of the protocol": SOURCE,
+    paragraphs = {
+        "Simulated data": [warning] if study.simulated else [],
+        "Task": _task(study, found, changes),
+        "Raters": _raters(study, found),
+        "Checks": _checks(found),
+        "Exclusions": _exclusions(study, found),
+        "Changes to the rules": _changes(study, found, changes),
+        "Action vectors": _vectors(study, found),
+        "Agreement": _agreement(study),
+        "Software and protocol": [
+            f"This card was written by actionvec {version('actionvec')}.",
+            f"The protocol is based on {SOURCE}",
+        ],
     }
+    return {heading: " ".join(text) for heading, text in paragraphs.items() if text}
 
 
 def markdown(study: Study) -> str:
-    parts = [f"## {heading}\n\n{text}\n" for heading, text in sections(study).items()]
-    return "\n".join([f"# Data card: {study}\n", *parts]).replace("<", r"\<")
+    def plain(text: str) -> str:
+        return MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
+
+    parts = [f"## {heading}\n\n{plain(text)}\n" for heading, text in sections(study).items()]
+    return "\n".join([f"# Data card: {plain(study.name)}\n", *parts])
 
 
-def _task(study: Study) -> str:
-    return (
-        f"Raters heard each clip without its label, under the prompt “{study.prompt}” They scored "
-        f"{len(study.actions)} actions from 0 (very unlikely) to {MAX_SCORE} (very likely): "
-        f"{', '.join(study.action_names)}."
+def _those(*sentences: tuple[object, str]) -> list[str]:
+    """The sentences whose condition holds."""
+    return [sentence for applies, sentence in sentences if applies]
+
+
+def _task(study: Study, found: Facts, changes: list[RuleChange]) -> list[str]:
+    changed = {change.rule for change in changes} & {"clips_per_assignment", "allow_rest_zero"}
+    when = "Under the present settings" if changed or study.rules_recorded_from else "Throughout"
+    elsewhere = sum(found.raters.values()) > found.rated_here
+    explained = sum(bool(action["meaning"]) for action in study.actions)
+    return _those(
+        (
+            True,
+            f"The study has {len(study.actions)} actions, each scored from 0 (very unlikely) to "
+            f"{MAX_SCORE} (very likely): {', '.join(study.action_names)}.",
+        ),
+        (study.copied_from, f"It began as a copy of the study {study.copied_from}."),
+        (
+            found.rated_here,
+            f"On this site, raters heard each clip without its label, under the prompt "
+            f"“{study.prompt}” Meanings were shown for {counted(explained, 'action')}. {when}, "
+            f"clips came in sets of up to {study.clips_per_assignment}, and the page offered "
+            f"{'a' if study.allow_rest_zero else 'no'} “Rate the rest 0” button.",
+        ),
+        (elsewhere, "How the ratings that were imported or copied in were made is not recorded."),
+        (
+            found.with_gaps,
+            f"Some actions lack a score in {counted(found.with_gaps, 'rating')}. None was assumed.",
+        ),
     )
 
 
-def _raters(study: Study, routes: dict[Any, int], online: bool) -> str:
-    if not routes:
-        return "Nobody has taken part yet."
-    came = "; ".join(f"{count:,} {ROUTES[route]}" for route, count in routes.items())
-    text = f"In all, {_count(sum(routes.values()), 'rater')} began the task: {came}."
-    if online:
-        text += (
-            " Those who rated online consented, and stated that they were fluent in English, aged "
-            "18 to 60, wearing headphones and without a hearing impairment. They rated up to "
-            f"{study.clips_per_assignment} clips at a time, in random order."
-        )
-        if study.response_to(Rater.Rule.HEADPHONES) == Response.EXCLUDE:
-            text += (
-                f" They first had to pass all {checks.HEADPHONE_TRIALS} trials of a Huggins pitch "
-                f"headphone check, in at most {checks.HEADPHONE_ATTEMPTS} attempts."
-            )
-        if study.runs(Rater.Rule.ATTENTION):
-            text += f" They met {checks.ATTENTION_CHECKS} attention checks in each set of clips."
-    if Rater.Route.IMPORTED in routes:
-        text += " In an imported file that named no raters, each row counts as a rater."
-    return text
+def _raters(study: Study, found: Facts) -> list[str]:
+    came = "; ".join(f"{n:,} {ROUTES[Rater.Route(route)]}" for route, n in found.raters.items())
+    total = counted(sum(found.raters.values()), "rater")
+    return _those(
+        (True, f"In all, {total} gave scores: {came}." if came else "Nobody has given a score."),
+        (found.recruited, f"Of those by a link, {found.recruited:,} came with a recruiter's ID."),
+        (found.unnamed, f"They include {counted(found.unnamed, 'row')} of files without names."),
+        (found.gave_none, f"Another {found.gave_none:,} began, but gave no score."),
+        (
+            found.rated_here,
+            "Those who rated on this site consented, and stated that they were fluent in English, "
+            "aged 18 to 60, wearing headphones and without a hearing impairment.",
+        ),
+        (
+            study.erased_raters,
+            f"The data of {counted(study.erased_raters, 'rater')} were erased on request, and are "
+            "in none of these figures.",
+        ),
+    )
 
 
-def _rules(study: Study, online: bool) -> list[str]:
-    """Only those that could apply: imported ratings come with no times and no checks."""
-    return [
-        check.finds
-        for check in policy.in_force(study)
-        if check.response == Response.EXCLUDE
-        and check.rule != Rater.Rule.HEADPHONES
-        and (online or not check.on_the_page)
-    ]
+def _checks(found: Facts) -> list[str]:
+    return _those(
+        (
+            found.took_headphones,
+            f"A Huggins pitch headphone check was taken by {found.took_headphones:,} and passed by "
+            f"{found.passed_headphones:,}. Passing took all {checks.HEADPHONE_TRIALS} trials, in "
+            f"at most {checks.HEADPHONE_ATTEMPTS} attempts.",
+        ),
+        (
+            found.practised,
+            f"A practice clip, followed by the lab's scores, was given to "
+            f"{counted(found.practised, 'rater')}.",
+        ),
+        (
+            found.sets_with_attention,
+            f"There were {checks.ATTENTION_CHECKS} attention checks in "
+            f"{found.sets_with_attention:,} of the {counted(found.sets, 'finished set')} of clips.",
+        ),
+        (
+            found.gold_ratings,
+            "Hidden gold clips, on which the lab's answer was obvious, had "
+            f"{counted(found.gold_ratings, 'rating')}, which no result uses.",
+        ),
+    )
 
 
-def _exclusions(study: Study, online: bool) -> str:
-    rules, excluded = ", or ".join(_rules(study, online)), progress.exclusions(study)
+def _exclusions(study: Study, found: Facts) -> list[str]:
+    ran = [check for check in policy.in_force(study) if check.rule in found.testable]
+    ran = [c for c in ran if c.rule != Rater.Rule.HEADPHONES or c.response == Response.FLAG]
+    excluding, flagging = (
+        "; or ".join(check.finds for check in ran if check.response == response)
+        for response in (Response.EXCLUDE, Response.FLAG)
+    )
+    excluded = progress.exclusions(study)
+    total = counted(sum(excluded.values()), "rater")
     grounds = "; ".join(f"{n:,} for {GROUNDS[Rater.Rule(rule)]}" for rule, n in excluded.items())
-    text = f"A rater outside the lab lost all their ratings if they {rules}. " if rules else ""
-    total = _count(sum(excluded.values()), "rater")
-    text += f"We excluded {total}: {grounds}." if excluded else "Nobody was excluded."
-    if reinstated := study.raters.filter(decided=True, excluded=False).count():
-        text += f" We chose to keep {_count(reinstated, 'rater')} regardless."
-    if erased := study.erased_raters:
-        text += f" The data of {_count(erased, 'rater')} were erased on request."
-    return text
+    flagged = study.raters.filter(rule__gt="", excluded=False).count()
+    kept = study.raters.filter(decided=True, excluded=False).count()
+    return _those(
+        (excluding, f"A rater outside the lab lost all their ratings if they {excluding}."),
+        (flagging, f"A rater was flagged, but kept, if they {flagging}."),
+        (True, f"We excluded {total}: {grounds}." if excluded else "Nobody was excluded."),
+        (flagged, f"We used the ratings of {counted(flagged, 'flagged rater')}."),
+        (kept, f"We chose to keep {counted(kept, 'rater')} regardless of the rules."),
+        (
+            found.raters and study.reviewed_revision < study.revision,
+            "The latest changes have yet to be reviewed.",
+        ),
+    )
 
 
-def _vectors(study: Study) -> str:
-    found, wanted = progress.coverage(study), study.raters_per_clip
+def _changes(study: Study, found: Facts, changes: list[RuleChange]) -> list[str]:
+    since = study.rules_recorded_from
+    return _those(
+        (
+            since,
+            "The study was set up under an earlier version, and whether its rules changed before "
+            f"{since or study.created_at:%Y-%m-%d} is not recorded.",
+        ),
+        *((True, _change(change)) for change in changes),
+        (
+            any(change.rule in SCREENING for change in changes),
+            "The rules for exclusion, as given above, were then applied to all ratings.",
+        ),
+        (found.rated_here and not (since or changes), "No rule changed once raters had begun."),
+    )
+
+
+def _change(change: RuleChange) -> str:
+    def shown(value: Any) -> str:
+        return ("off", "on")[value] if isinstance(value, bool) else str(value)
+
+    field: Any = Study._meta.get_field(change.rule)
+    is_wording = isinstance(change.after, str | list) and not field.choices
+    how = (
+        "was edited" if is_wording else f"went from {shown(change.before)} to {shown(change.after)}"
+    )
+    when = f"On {change.made_at:%Y-%m-%d}, after {counted(change.ratings, 'rating')}"
+    return f"{when}, “{field.verbose_name}” {how}."
+
+
+def _vectors(study: Study, found: Facts) -> list[str]:
+    covered, wanted = progress.coverage(study), study.raters_per_clip
     extra = study.clips.filter(extra_slots__gt=0, accepted__gt=wanted).count()
-    chosen = f"Extra ratings went to the {_count(extra, 'clip')} where a model was least sure. "
-    return (
-        f"The study has {_count(found.clips, 'clip')} and, from outside the lab, "
-        f"{_count(found.accepted, 'accepted rating')}; {_count(found.complete, 'clip')} reached "
-        f"{_count(wanted, 'rating')} by different raters. {chosen if extra else ''}"
-        "A clip's action vector is its mean score for each action times "
-        f"{wanted}, so it runs from 0 to {wanted * MAX_SCORE}. Clips short of ratings are left out."
+    return _those(
+        (
+            True,
+            f"The study has {counted(covered.clips, 'clip')} and, from outside the lab, "
+            f"{counted(covered.accepted, 'accepted rating')}; {counted(covered.complete, 'clip')} "
+            f"reached {counted(wanted, 'rating')} by different raters.",
+        ),
+        (found.with_gaps, "Those counts are of ratings that score every action."),
+        (
+            extra,
+            f"Extra ratings went to the {counted(extra, 'clip')} where a model was least sure.",
+        ),
+        (
+            True,
+            f"A clip's action vector is its mean score for each action times {wanted}, so it runs "
+            f"from 0 to {wanted * MAX_SCORE}.",
+        ),
+        (covered.complete < covered.clips, "By default, clips short of ratings are left out."),
+        (Rater.Route.LAB in found.raters, "The lab's ratings never enter the crowd's vectors."),
     )
 
 
-def _agreement(screened: dict[str, Any], unscreened: dict[str, Any]) -> str:
-    after, before = (
-        dict(zip(agreement.MEASURES.values(), agreement.measures(report), strict=True))
-        for report in (screened, unscreened)
+def _agreement(study: Study) -> list[str]:
+    if not (measured := progress.agreement(study)):
+        return ["Agreement has not been measured yet."]
+    after, before = agreement.kappas(measured.screened), agreement.kappas(measured.unscreened)
+    by_key = dict(
+        zip(agreement.MEASURES.values(), agreement.measures(measured.screened), strict=True)
     )
-    crowd, lab = ("fleiss_kappa", "crowd"), ("fleiss_kappa", "lab_vs_crowd")
-    sentences = []
-    if after[crowd].value is not None:
-        sentences.append(
-            f"Within the crowd, Fleiss' kappa was {_stated(after[crowd])}, against "
-            f"{_stated(before[crowd])} before exclusions. Krippendorff's ordinal alpha was "
-            f"{_stated(after['krippendorff_alpha', 'ordinal'])}."
-        )
-    if after[lab].value is not None:
-        sentences.append(
-            f"Between the lab's median score and the crowd's, on the "
-            f"{_count(screened['counts']['shared_clips'], 'clip')} that both rated, Fleiss' kappa "
-            f"was {_stated(after[lab])}."
-        )
-    if not sentences:
-        return "There are too few ratings to measure agreement."
-    return (
-        f"An item is a pair of a clip and an action. {' '.join(sentences)} Intervals come from "
-        f"{screened['counts']['resamples']:,} resamples of the clips; the words are those of "
-        "Landis and Koch (1977)."
+    counts = measured.screened["counts"]
+    figures = _those(
+        (
+            after["crowd"].value is not None,
+            f"Within the crowd, Fleiss' kappa was {_stated(after['crowd'])}, against "
+            f"{_stated(before['crowd'])} before exclusions. Krippendorff's ordinal alpha was "
+            f"{_stated(by_key['krippendorff_alpha', 'ordinal'])}.",
+        ),
+        (
+            after["lab"].value is not None,
+            f"Within the lab, Fleiss' kappa was {_stated(after['lab'])}.",
+        ),
+        (
+            after["lab_vs_crowd"].value is not None,
+            "Between the lab's median score and the crowd's, on the "
+            f"{counted(counts['shared_clips'], 'clip')} that both rated, Fleiss' kappa was "
+            f"{_stated(after['lab_vs_crowd'])}.",
+        ),
     )
+    if not figures:
+        return ["There are too few ratings to measure agreement."]
+    method = (
+        f"Intervals come from {counts['resamples']:,} resamples of the clips; the words are those "
+        "of Landis and Koch (1977)."
+    )
+    return ["An item is a pair of a clip and an action.", *figures, method]
 
 
 def _stated(measure: agreement.Measure) -> str:
@@ -159,7 +267,3 @@ def _stated(measure: agreement.Measure) -> str:
     interval = "95% CI {:.2f} to {:.2f}".format(*measure.interval) if measure.interval else ""
     aside = "; ".join(filter(None, [measure.word, interval]))
     return f"{measure.value:.2f} ({aside})" if aside else f"{measure.value:.2f}"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

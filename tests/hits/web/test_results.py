@@ -166,7 +166,6 @@ def test_the_data_card_states_protocol_exclusions_and_agreement(rated, owner):
     card = owner.download("data-card", "md").decode()
     kappa = command("agreement", "study", "--json")["fleiss_kappa"]["lab_vs_crowd"]
     for words in [
-        rated.prompt,
         "at least 15 of the 20 actions",
         "We excluded 1 rater: 1 for giving high scores",
         "13 accepted ratings; 4 clips reached 3 ratings",
