@@ -111,7 +111,14 @@ def benchmark(actor: Actor, options: BenchmarkOptions, work: Workspace) -> Accur
     )
 
 
-@job_kind("predictor", "Predictor", page="prediction", path="predictors", check=_can_learn)
+@job_kind(
+    "predictor",
+    "Predictor",
+    page="prediction",
+    path="predictors",
+    check=_can_learn,
+    learns_ratings=True,
+)
 def train(actor: Actor, options: EncoderChoice, work: Workspace) -> prediction.Quality:
     """Learn to predict vectors from audio. The job's result is the predictor's quality."""
     model = work.results / f"{actor.study}-predictor.safetensors"

@@ -32,6 +32,7 @@ class JobKind:
     slow: bool = True  # it may run for hours, so it must not hold up downloads
     private: bool = False  # its errors can quote raters' IDs, so viewers do not see it
     holds_ratings: bool = False  # erasing a rater deletes it
+    learns_ratings: bool = False  # it holds each clip's vector, so erasing a rater deletes it too
     previews: bool = False  # a dry run keeps its uploads for a day, so that they can be stored
     # Whether an earlier job's files will do, if the study has not changed. Such jobs are kept
     # for a day.

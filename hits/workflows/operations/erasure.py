@@ -24,10 +24,12 @@ from hits.models import (
 from hits.platforms.interface import Status
 from hits.workflows.jobs import files
 from hits.workflows.jobs.registry import KINDS
+from hits.workflows.operations import scrubbing
 from hits.workflows.operations.installation import UPGRADE_COPY
 from hits.workflows.recruiting import sweeps
 from hits.workflows.studies import slots
 from hits.workflows.studies.access import Actor
+from hits.workflows.studies.importing import erased
 
 State = Payment.State
 
@@ -43,11 +45,13 @@ def erase(actor: Actor, rater: Rater) -> None:
     with study.locked():
         _require_decided(rater, payments)
         clips = list(rater.ratings.values_list("clip", flat=True))
+        in_vectors = rater.ratings.crowd().exclude(scores="").exists()
         rater.audit_entries.update(note="")
         _blot_out(name, study.audit_entries.filter(automatic=False), "note")
         _blot_out(name, study.raters.filter(rule=Rater.Rule.RESEARCHER), "reason")
         _blot_out(name, study.jobs.all(), "error")
         actor.log("erased", f"All data of {rater}.")
+        erased.forget(rater)
         rater.delete()
         Visit.objects.filter(launch__study=study, participant=name).delete()
         Study.objects.filter(pk=study.pk).update(erased_raters=F("erased_raters") + 1)
@@ -61,15 +65,15 @@ def erase(actor: Actor, rater: Rater) -> None:
         VectorIndex.objects.filter(study=study).delete()
         Erasure.objects.bulk_create(Erasure(offer=offer, worker=name) for offer in offers)
         study.revise()
-    files.delete_jobs(
-        study.jobs.filter(kind__in=[k.name for k in KINDS.values() if k.holds_ratings])
-    )
+    kinds = [k.name for k in KINDS.values() if k.holds_ratings or (k.learns_ratings and in_vectors)]
+    files.delete_jobs(study.jobs.filter(kind__in=kinds))
     UPGRADE_COPY.unlink(missing_ok=True)
     if rater.is_lab:  # a rehearsal's copy of the study has the lab's raters and ratings too
         copied = Rater.objects.filter(study__rehearsal_of=study, route=rater.route)
         for twin in copied.filter(external_id=name):
             erase(replace(actor, study=twin.study), twin)
     finish()
+    scrubbing.request()
 
 
 def finish() -> None:
@@ -89,6 +93,8 @@ def finish() -> None:
             offer.problem = offer.problem.replace(name, "")
             offer.save(update_fields=["blocked", "problem"])
             erasure.delete()
+            scrubbing.request()
+    scrubbing.scrub_if_due()
 
 
 def _require_decided(rater: Rater, payments: QuerySet[Payment]) -> None:

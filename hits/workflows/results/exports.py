@@ -8,7 +8,7 @@ from analysis.scores import decode
 from hits.models import Rater, Rating, Study
 from hits.models.raters import pseudonym
 from hits.workflows.options import Options, option
-from hits.workflows.results import agreement, datacard, progress
+from hits.workflows.results import agreement, datacard, details, progress
 from hits.workflows.results.writers import Table
 from hits.workflows.screening import review
 from hits.workflows.studies import frames
@@ -59,8 +59,9 @@ def _vectors(study: Study, options: Export) -> Table:
     table = beside_clips(study, summed)
     if not options.lab:
         return table
-    rows = ((*row, Rater.Route.LAB.value) for row in table.rows)
-    return table._replace(header=[*table.header, "rater"], rows=rows)
+    at = len(CLIP_COLUMNS) + len(table.actions)
+    rows = ((*row[:at], Rater.Route.LAB.value, *row[at:]) for row in table.rows)
+    return table._replace(header=[*table.header[:at], "rater", *table.header[at:]], rows=rows)
 
 
 def _ratings(study: Study, *, unscreened: bool) -> Table:
@@ -68,26 +69,41 @@ def _ratings(study: Study, *, unscreened: bool) -> Table:
     scored = Rating.objects.filter(clip__study=study).regular().exclude(scores="")
     rows = (scored if unscreened else scored.accepted()).with_status()
     header = ["filename", "category", "rater", "source", "status", *study.action_names]
+    imported = rows.exclude(details=None).exclude(details={}).values_list("details", flat=True)
+    further, of_rating = details.columns(imported.iterator(5000), header, "rating")
+    described = dict(study.clips.exclude(details=None).values_list("pk", "details"))
+    last, of_clip = details.columns(described.values(), header + further, "clip")
+    clip_cells = {clip: of_clip(values) for clip, values in described.items()} if last else {}
 
     def lines() -> Iterator[tuple[Any, ...]]:
         columns = ("clip__filename", "clip__category", "rater", "rater__simulated", "rater__route")
-        found = rows.order_by("clip__filename", "pk").values_list(*columns, "status", "scores")
-        for filename, category, rater, simulated, route, status, scores in found.iterator(5000):
+        more = ["clip", "details"] if further else ["clip"]
+        found = rows.order_by("clip__filename", "pk").values_list(
+            *columns, "status", "scores", *more
+        )
+        blank = of_clip(None)
+        for row in found.iterator(5000):
+            filename, category, rater, simulated, route, status, scores, clip = row[:8]
             source = "simulated" if simulated and route != "lab" else route
-            yield filename, category, pseudonym(rater, simulated), source, status, *decode(scores)
+            own = (filename, category, pseudonym(rater, simulated), source, status, *decode(scores))
+            yield own + (of_rating(row[8]) if further else ()) + clip_cells.get(clip, blank)
 
-    return Table(header, study.action_names, lines())
+    return Table(header + further + last, study.action_names, lines())
 
 
 def beside_clips(study: Study, values: "pd.DataFrame") -> Table:
-    """Put each clip's columns before its values, which are indexed by the clip's ID."""
-    clips = list(study.clips.order_by("filename").values_list("pk", *CLIP_COLUMNS))
+    """Put each clip's columns around its values, which are indexed by the clip's ID."""
+    clips = list(study.clips.order_by("filename").values_list("pk", "details", *CLIP_COLUMNS))
+    header = [*CLIP_COLUMNS, *values.columns]
+    further, cells = details.columns((clip[1] for clip in clips), [*header, "rater"], "clip")
     row_of = {clip: row for row, clip in enumerate(values.index)}
     matrix = values.to_numpy(float)
     if (unscored := values.isna().to_numpy()).any():
         matrix = matrix.astype(object)
         matrix[unscored] = None
-    rows = ((*columns, *matrix[row_of[pk]].tolist()) for pk, *columns in clips if pk in row_of)
-    return Table(
-        [*CLIP_COLUMNS, *values.columns], list(values.columns), rows, len(clips) - len(values)
+    rows = (
+        (*columns, *matrix[row_of[pk]].tolist(), *cells(more))
+        for pk, more, *columns in clips
+        if pk in row_of
     )
+    return Table(header + further, list(values.columns), rows, len(clips) - len(values))

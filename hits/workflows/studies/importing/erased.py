@@ -1,19 +1,31 @@
-"""Recognising an erased rater in an old file, by a salted hash of their ID."""
+"""Keeping an erased rater out: an old file's rows are known by a salted hash of their ID."""
 
 import hashlib
 import secrets
 from collections.abc import Callable
 
-from hits.models import Rater, Study
-from hits.workflows.studies.importing.rating_history import is_unnamed
+from django.db.models import Q
+
+from hits.models import Rater, RatingVersion, Study
+from hits.workflows.studies.importing.rating_history import is_unnamed, people
 
 
-def remember(rater: Rater) -> None:
-    """Someone who had no ID is known only by their row."""
-    study = rater.study
+def forget(rater: Rater) -> None:
+    """Clear what imports keep of a rater who is about to be deleted, and keep only their hash."""
+    study, name = rater.study, rater.external_id
+    versions = RatingVersion.objects.filter(clip__study=study, rater=name)
+    # Unless the other side has someone of this name, its versions are theirs from before a move.
+    if people(study, lab=not rater.is_lab).filter(external_id=name).exists():
+        versions = versions.filter(lab=rater.is_lab)
+    origins = Q(pk__in=rater.ratings.values("imported_by")) | Q(
+        pk__in=versions.values("imported_by")
+    )
+    study.imports.filter(origins, name__icontains=name).update(name="")
+    versions.delete()
+
     salt = study.erased.values_list("salt", flat=True).first() or secrets.token_hex(16)
-    marks = [rater.external_id]
-    if is_unnamed(rater.external_id):
+    marks = [name]
+    if is_unnamed(name):  # they are known only by their row
         marks = [row_mark(*row) for row in rater.ratings.values_list("clip", "scores")]
     for mark in marks:
         study.erased.create(salt=salt, digest=_digest(salt, mark))

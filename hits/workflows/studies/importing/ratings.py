@@ -100,7 +100,7 @@ def _add(
             raise InputError("The study's actions changed meanwhile. Import the file again.")
         keyed = _by_rater_and_clip(study, rows, options, reading)
         _refuse_own_export(study, keyed)
-        _leave_out_erased(study, keyed, reading)
+        _leave_out_erased(record, keyed, reading)
         _leave_out_rated_here(record, keyed, reading)
         stored = rating_history.stored_ratings(study, Q(assignment=None))
         plan = reconcile(record, keyed, stored, options.overlap, reading)
@@ -174,9 +174,13 @@ def _refuse_own_export(study: Study, rows: Mapping[Key, RatingRow]) -> None:
         )
 
 
-def _leave_out_erased(study: Study, rows: dict[Key, RatingRow], reading: Reading) -> None:
-    if is_erased := erased.recogniser(study):
-        names = set(filter(is_erased, {row.rater for row in rows.values()}))
+def _leave_out_erased(record: Import, rows: dict[Key, RatingRow], reading: Reading) -> None:
+    if is_erased := erased.recogniser(record.study):
+        # The lab's P1 stays when the crowd's P1 is erased.
+        present = rating_history.people(record.study, lab=record.lab).values_list(
+            "external_id", flat=True
+        )
+        names = set(filter(is_erased, {row.rater for row in rows.values()}.difference(present)))
         _skip(rows, [key for key in rows if key[0] in names], "of erased raters", reading)
 
 
