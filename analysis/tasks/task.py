@@ -4,7 +4,7 @@ The types state each limit that one value has on its own. `checking` has the res
 """
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
@@ -117,6 +117,12 @@ class Task(Part, frozen=True, dict=True):
     def as_data(self) -> dict[str, Any]:
         """Plain lists and dictionaries, for JSON."""
         return msgspec.json.decode(msgspec.json.encode(self))
+
+
+@lru_cache(maxsize=64)
+def load_task(json: str | bytes) -> Task:
+    """A task that was checked and stored earlier. Every saved rating asks for its study's."""
+    return msgspec.json.decode(json, type=Task)
 
 
 PAPER = Task(

@@ -13,14 +13,25 @@ from hits.workflows.options import Option
 from hits.workflows.studies.setup import RULES
 
 FLAGS = {"raters_per_clip": "--raters", "allow_rest_zero": "--rest-zero"}
-FILES = {"actions": "One a line, or columns name and meaning.", "consent": "As plain text."}
+# These come from files, or are no field of their own.
+OTHERS = {
+    "task": (Path, "A task file, or a preset: paper, causal-properties or soundscape."),
+    "actions": (Path, "One a line, or columns name and meaning."),
+    "consent": (Path, "As plain text."),
+    "prompt": (str, "Above the actions."),
+}
 
 
 def add_rule_flags(parser: CommandParser, names: Iterable[str] = RULES) -> None:
     for name in names:
+        if name in OTHERS:
+            add_flag(
+                parser, Option(name, OTHERS[name][0], None, OTHERS[name][1], name.capitalize())
+            )
+            continue
         field: Any = Study._meta.get_field(name)
         label, default = field.verbose_name.capitalize(), field.get_default()
-        kind, text = (Path, FILES[name]) if name in FILES else (type(default), field.help_text)
+        kind, text = type(default), field.help_text
         flag, choices = FLAGS.get(name, ""), dict(field.choices or ())
         add_flag(parser, Option(name, kind, default, text, label, choices=choices, flag=flag))
 
@@ -36,4 +47,9 @@ def chosen_rules(parsed: dict[str, Any]) -> dict[str, Any]:
             rules["consent"] = path.read_text(encoding="utf-8-sig").strip()
         except UnicodeDecodeError:
             raise InputError(f"{path.name} is not plain text. Save it as UTF-8.") from None
+    if path := rules.get("task"):
+        from analysis.tasks.files import read_task
+
+        rules["task"], beside = read_task(path)
+        rules = beside | rules
     return rules

@@ -81,7 +81,7 @@ class RatingVersion(models.Model):
     # The rows' IDs, so that what comes back has its pseudonym and its place in exports.
     rater_number = models.BigIntegerField(null=True)
     rating_number = models.BigIntegerField(null=True)
-    scores = models.CharField(max_length=50, blank=True, help_text="Empty if the rating is gone.")
+    scores = models.CharField(max_length=100, blank=True, help_text="Empty if the rating is gone.")
     rejected = models.BooleanField(default=False)
     details = models.JSONField(null=True)
 

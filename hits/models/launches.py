@@ -30,6 +30,7 @@ class Launch(models.Model):
         "Rater", models.CASCADE, null=True, blank=True, help_text="Whose private lab link it is."
     )
     created_at = models.DateTimeField(auto_now_add=True)
+    group = models.CharField(max_length=40, blank=True, help_text="Its raters belong to this.")
 
     # A link that is pasted into a recruiter's own site takes an ID in, and hands an ending out.
     recruiter = models.CharField(max_length=20, blank=True, help_text="The name of its preset.")

@@ -30,6 +30,13 @@ class Rater(models.Model):
     route = models.CharField(max_length=10, choices=Route)
     external_id = models.CharField(max_length=200, help_text="Never exported.")
     simulated = models.BooleanField(default=False)
+    group = models.CharField(max_length=40, blank=True, help_text="Their first link's.")
+    answers = models.JSONField(null=True, blank=True, help_text="To the task's questions, by name.")
+    order = models.JSONField(
+        null=True,
+        blank=True,
+        help_text="By shuffled block: its items or choices, as they saw them.",
+    )
 
     # A flagged rater has a rule and a reason, but is not excluded.
     excluded = models.BooleanField(default=False)

@@ -123,6 +123,7 @@ class Rating(models.Model):
         REGULAR = "regular"
         GOLD = "gold"
         PRACTICE = "practice"
+        REPEAT = "repeat"  # a second hearing, for test-retest reliability alone
 
     clip = models.ForeignKey("Clip", models.CASCADE, related_name="ratings", db_index=False)
     rater = models.ForeignKey(Rater, models.CASCADE, related_name="ratings")
@@ -136,8 +137,11 @@ class Rating(models.Model):
     )
     position = models.PositiveSmallIntegerField(null=True)
     kind = models.CharField(max_length=8, choices=Kind, default=Kind.REGULAR)
-    scores = models.CharField(max_length=50, blank=True, help_text="See analysis.scores.")
+    scores = models.CharField(max_length=100, blank=True, help_text="See analysis.scores.")
     listened_ms = models.PositiveIntegerField(null=True)
+    response_ms = models.PositiveIntegerField(null=True, help_text="How long the clip was shown.")
+    plays = models.PositiveSmallIntegerField(null=True)
+    rest_zero = models.BooleanField(null=True, help_text='Whether "Rate the rest 0" was used.')
     revision = models.PositiveIntegerField(default=0, help_text="Rises with each change of scores.")
     rejected = models.BooleanField(default=False, help_text="By the file that it came from.")
     redealt = models.BooleanField(

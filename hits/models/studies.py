@@ -2,13 +2,17 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
+import msgspec
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models, transaction
 from django.db.models import F, Q
 
 from analysis import protocol
+from analysis.errors import InputError
 from analysis.screening.paper_rule import rule_suits
+from analysis.tasks import PAPER, Task, load_task
 from hits.db.locks import write_lock
 from hits.models.raters import Rater
 
@@ -23,7 +27,12 @@ CONSENT = (
 
 
 def default_actions() -> list[dict[str, str]]:
+    """The first migration names this."""
     return [action._asdict() for action in protocol.ACTIONS]
+
+
+def default_task() -> dict[str, Any]:
+    return PAPER.as_data()
 
 
 def between(low: float, high: float) -> list[MinValueValidator | MaxValueValidator]:
@@ -71,9 +80,8 @@ class Study(models.Model):
         default="What made this sound?",
         help_text="The heading of the raters' page.",
     )
-    prompt = models.CharField(max_length=300, default=protocol.PROMPT)
     consent = models.TextField("consent form", default=CONSENT, max_length=20_000)
-    actions = models.JSONField(default=default_actions)
+    stored_task = models.JSONField(default=default_task, help_text="Read and set it as `task`.")
 
     raters_per_clip = models.PositiveSmallIntegerField(
         default=protocol.RATERS_PER_CLIP,
@@ -164,8 +172,44 @@ class Study(models.Model):
         return self.name
 
     @property
+    def task(self) -> Task:
+        return load_task(msgspec.json.encode(self.stored_task))
+
+    @task.setter
+    def task(self, task: Task) -> None:
+        self.stored_task = task.as_data()
+
+    @property
     def action_names(self) -> list[str]:
-        return [action["name"] for action in self.actions]
+        """The names of all the task's columns."""
+        return list(self.task.names)
+
+    # These two are a short way to read and change a task of one grid, such as the paper's.
+    @property
+    def prompt(self) -> str:
+        return self.task.blocks[0].prompt
+
+    @prompt.setter
+    def prompt(self, prompt: str) -> None:
+        if prompt != self.prompt:
+            self._change_grid(prompt=prompt)
+
+    @property
+    def actions(self) -> list[dict[str, str]]:
+        return [{"name": each.name, "meaning": each.meaning} for each in self.task.columns]
+
+    @actions.setter
+    def actions(self, actions: list[dict[str, str]]) -> None:
+        if actions != self.actions:
+            self._change_grid(items=actions)
+
+    def _change_grid(self, **changes: object) -> None:
+        from analysis.tasks.checking import check_task
+
+        if len(self.task.blocks) > 1 or not self.task.blocks[0].scale:
+            raise InputError("This study's task is not one grid, so change the task as a whole.")
+        grid = self.stored_task["blocks"][0] | changes
+        self.task = check_task(self.stored_task | {"blocks": [grid]})
 
     def response_to(self, rule: Rater.Rule) -> Response:
         """EXCLUDE, FLAG or OFF. An automatic check excludes only where it is known to be valid."""
@@ -222,7 +266,7 @@ class Clip(models.Model):
     shuffle = models.FloatField(default=0)
 
     # Set on clips whose lab ratings have an obvious answer; see analysis.screening.gold.
-    gold_key = models.CharField(max_length=50, blank=True)
+    gold_key = models.CharField(max_length=100, blank=True)
 
     class Meta:
         constraints = [models.UniqueConstraint("study", "filename", name="one_clip_per_filename")]

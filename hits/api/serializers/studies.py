@@ -19,7 +19,14 @@ class ActionSerializer(Plain):
         return Action(attrs.get("name", ""), meaning)
 
 
+class TaskField(serializers.DictField):
+    def to_representation(self, value: Any) -> dict[str, Any]:
+        return value.as_data()
+
+
 class RulesSerializer(serializers.ModelSerializer[Study]):
+    task = TaskField(required=False, allow_empty=False, help_text="With the keys of a task file.")
+    prompt = serializers.CharField(required=False, max_length=300)
     actions = ActionSerializer(many=True, required=False)
 
     class Meta:

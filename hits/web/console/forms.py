@@ -11,7 +11,7 @@ from analysis.protocol import Action
 from hits.models import Role, Study
 from hits.web.console.option_forms import Money
 from hits.workflows.recruiting import offers
-from hits.workflows.studies.setup import RULES
+from hits.workflows.studies.setup import QUESTION, RULES
 
 USERNAME = forms.TextInput({"autocomplete": "username", "autocapitalize": "none"})
 
@@ -78,6 +78,7 @@ class NewStudyForm(forms.ModelForm):
 
 
 class RulesForm(forms.ModelForm):
+    prompt = forms.CharField(max_length=300, widget=forms.Textarea({"rows": 2}))
     actions = Actions(
         widget=forms.Textarea({"rows": 12}),
         help_text="One a line. To give raters its meaning, add that after a colon.",
@@ -85,8 +86,8 @@ class RulesForm(forms.ModelForm):
 
     class Meta:
         model = Study
-        fields = [name for name in RULES if name != "actions"]
-        widgets = {"prompt": forms.Textarea({"rows": 2}), "consent": forms.Textarea({"rows": 8})}
+        fields = [name for name in RULES if name not in QUESTION]
+        widgets = {"consent": forms.Textarea({"rows": 8})}
 
     def clean_consent(self) -> str:
         return self.cleaned_data["consent"].replace("\r\n", "\n")

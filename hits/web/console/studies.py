@@ -53,7 +53,7 @@ def create(request: Request) -> HttpResponse:
 def rules(request: Request, actor: Actor) -> HttpResponse:
     if request.method == "POST":
         actor.require(Role.EDITOR)
-    initial = {"actions": actor.study.actions}
+    initial = {"actions": actor.study.actions, "prompt": actor.study.prompt}
     form = forms.RulesForm(posted(request), instance=copy(actor.study), initial=initial)
     locked = setup.locked_fields(actor.study)
     for name, field in form.fields.items():

@@ -1,16 +1,17 @@
 """Saving a rater's scores, and finishing their assignment."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cache
 from typing import Any
 from zlib import crc32
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, TextField
+from django.db.models.functions import Cast
 from django.utils import timezone
 
 from analysis.errors import InputError
-from analysis.protocol import MAX_SCORE
 from analysis.scores import is_whole
+from analysis.tasks import load_task
 from hits.db.locks import write_lock
 from hits.db.prepared import Parameter, Select, Update
 from hits.models import Assignment, Rating, Study
@@ -55,7 +56,7 @@ def save_rating(
     dealt = _find(token, position)
     if dealt is None or dealt.kind == Rating.Kind.PRACTICE:
         raise Rating.DoesNotExist
-    digits = encode(scores, [action["name"] for action in dealt.actions])
+    digits = load_task(dealt.task).encode(scores)
     if listened_ms < dealt.duration_ms * checks.HEARD_SHARE:
         raise InputError("Please listen to the whole sound before rating it.")
     headphones = Response.resolve(dealt.headphones_check, dealt.extra_checks)
@@ -97,17 +98,7 @@ def finish(assignment: Assignment) -> None:
 
 def form_version(study: Study) -> str:
     """What tells a page that the form it was loaded with is no longer the study's."""
-    return f"{crc32(repr([study.prompt, study.actions, study.allow_rest_zero]).encode()):x}"
-
-
-def encode(scores: Mapping[str, object], actions: Sequence[str]) -> str:
-    if unknown := scores.keys() - actions:
-        raise InputError(f"This study has no action called {min(unknown)[:60]!r}.")
-    for action in actions:
-        score = scores.get(action)
-        if type(score) is not int or not 0 <= score <= MAX_SCORE:
-            raise InputError(f"{action} needs a whole score from 0 to {MAX_SCORE}.")
-    return "".join(str(scores[action]) for action in actions)
+    return f"{crc32(repr([study.task.blocks, study.allow_rest_zero]).encode()):x}"
 
 
 def _find(token: str, position: int) -> Any:
@@ -125,8 +116,12 @@ def _contents() -> Select:
 
 @cache
 def _dealt() -> Select:
+    dealt = Rating.objects.filter(
+        assignment__token=Parameter("token"), position=Parameter("position")
+    )
     return Select(
-        Rating.objects.filter(assignment__token=Parameter("token"), position=Parameter("position")),
+        # As text, which need be parsed only the first time that it is seen.
+        dealt.annotate(task=Cast("rater__study__stored_task", TextField())),
         id="pk",
         kind="kind",
         revision="revision",
@@ -136,7 +131,7 @@ def _dealt() -> Select:
         status="assignment__status",
         expires_at="assignment__expires_at",
         headphones_passed="rater__headphones_passed",
-        actions="rater__study__actions",
+        task="task",
         extra_checks="rater__study__extra_checks",
         headphones_check="rater__study__headphones_check",
         lease_minutes="rater__study__lease_minutes",

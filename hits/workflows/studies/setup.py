@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from copy import copy
 from datetime import timedelta
 from typing import Any
@@ -14,6 +15,7 @@ from django.utils import timezone
 
 from analysis.errors import InputError
 from analysis.protocol import ACTIONS, Action
+from analysis.tasks import Task
 from hits.models import Assignment, Launch, Rater, Rating, RatingVersion, Role, Study
 from hits.models.ratings import RatingQuerySet, new_token
 from hits.models.studies import CHECKS, Response
@@ -35,8 +37,8 @@ RULE_GROUPS = {
     ),
     "Screening raters": SCREENING,
 }
-RULES = [name for names in RULE_GROUPS.values() for name in names]
-QUESTION = ("prompt", "actions")
+RULES = ["task", *(name for names in RULE_GROUPS.values() for name in names)]
+QUESTION = ("task", "prompt", "actions")
 NO_MEANING = "-"
 DOUBLE_CLICK = timedelta(seconds=30)
 
@@ -107,7 +109,7 @@ def locked_fields(study: Study) -> dict[str, str]:
     elif _under_way(study).filter(status=Assignment.Status.OPEN).exclude(ticket="").exists():
         locked |= dict.fromkeys(QUESTION, "paid raters are at work")
     if study.launches.exclude(offer=None).exclude(state=Launch.State.STOPPED).exists():
-        workload = ["actions", "clips_per_assignment", "extra_checks"]
+        workload = ["task", "actions", "clips_per_assignment", "extra_checks"]
         locked |= dict.fromkeys(workload, "a paid launch's reward was set for it")
     return locked
 
@@ -122,19 +124,22 @@ def change_study(actor: Actor, seen: Mapping[str, Any] | None = None, **rules: A
     with study.locked():
         study.refresh_from_db()
         wanted = with_changes(copy(study), **_edits(study, rules, seen) if seen else rules)
-        changed = [n for n in ["name", *RULES] if getattr(wanted, n) != getattr(study, n)]
+        changed = _differences(study, wanted)
         if not changed:
             return changed
-        if set(QUESTION) & set(changed):
+        asks_otherwise = _asked(wanted.task) != _asked(study.task)
+        if asks_otherwise:
             _take_back_unrated(study)
         locked = locked_fields(study)
+        if not asks_otherwise:  # instructions, eligibility and other words can always change
+            locked.pop("task", None)
         if "extra_checks" in locked:
             added = [rule for rule in LENGTHY_CHECKS if wanted.runs(rule) and not study.runs(rule)]
             locked |= {CHECKS[rule]: locked["extra_checks"] for rule in added}
         for name, cause in locked.items():
             if name in changed:
                 raise InputError(f"The {name.replace('_', ' ')} cannot change, because {cause}.")
-        save_checked(wanted, update_fields=changed)
+        save_checked(wanted, update_fields={"stored_task" if n in QUESTION else n for n in changed})
         _record(actor, wanted, changed)
         study.revise()
         study.refresh_from_db()
@@ -143,6 +148,23 @@ def change_study(actor: Actor, seen: Mapping[str, Any] | None = None, **rules: A
         if {"raters_per_clip", "extra_ratings"}.intersection(changed):
             slots.recount(study.clips.all())
     return changed
+
+
+def _differences(study: Study, wanted: Study) -> list[str]:
+    """The task is named only if it differs by more than its one grid's prompt and actions."""
+    changed = [name for name in ["name", *RULES] if getattr(wanted, name) != getattr(study, name)]
+    if "task" not in changed:
+        return changed
+    with suppress(InputError):
+        short = copy(study)
+        short.prompt, short.actions = wanted.prompt, wanted.actions
+        if short.task == wanted.task:
+            return [name for name in changed if name != "task"]
+    return [name for name in changed if name not in ("prompt", "actions")]
+
+
+def _asked(task: Task) -> object:
+    return task.blocks, task.questions, task.repeats
 
 
 def _edits(study: Study, rules: dict[str, Any], seen: Mapping[str, Any]) -> dict[str, Any]:
@@ -177,7 +199,8 @@ def _record(actor: Actor, wanted: Study, changed: list[str]) -> None:
         given = _scored(study).regular().count()
         if given or Assignment.objects.filter(launch__study=study).exists():
             for rule in rules:
-                values = {"before": getattr(study, rule), "after": getattr(wanted, rule)}
+                field = "stored_task" if rule == "task" else rule
+                values = {"before": getattr(study, field), "after": getattr(wanted, field)}
                 study.rule_changes.create(rule=rule, ratings=given, **values)
 
 
@@ -215,6 +238,12 @@ def with_changes(study: Study, **rules: Any) -> Study:
     """Set and check the rules, without saving them."""
     if "actions" in rules:
         rules["actions"] = _actions(study, rules["actions"])
+    if task := rules.pop("task", None):
+        from analysis.tasks.checking import check_task
+
+        # A program may send back the prompt and actions that it read, beside a new task.
+        rules = {n: v for n, v in rules.items() if n not in QUESTION or v != getattr(study, n)}
+        study.task = task if isinstance(task, Task) else check_task(task)
     if "extra_checks" in rules:
         # It speaks for all of those checks, except any that are set along with it.
         extra = [name for rule, name in CHECKS.items() if rule != Rater.Rule.HIGH_SCORES]
