@@ -27,6 +27,9 @@ HURRY = """(pattern) => {
   };
 }"""
 
+# The page waits longer after each failure, but not once it hears that the connection is back.
+IMPATIENT = """() => { setInterval(() => dispatchEvent(new Event("online")), 100); }"""
+
 
 def start_chromium(playwright, profile=None):
     """A browser or, given a profile's folder, a context that keeps its settings there."""

@@ -1,9 +1,10 @@
 // Talking to the server. Every call is safe to repeat, so it is repeated until it is answered.
 import { config } from "./config.js";
 
-const TIMEOUT_MS = 20000;
-const OFFLINE = "Offline: we cannot reach the study. Your answers are kept, and we keep trying.";
-const offline = document.getElementById("offline");
+const PATIENCE_MS = 15000;
+const OFFLINE = "Offline: we cannot reach the study.";
+const FAULT = "The study's server has a fault.";
+const trouble = document.getElementById("trouble");
 
 // The server's considered "no". Besides its own codes there are "gone" (404) and "invalid" (400).
 export class Refusal extends Error {
@@ -21,29 +22,50 @@ export function backOff(failures) {
   });
 }
 
+// Fetch a whole reply. It may be slow, but is given up when nothing has come for a while.
+export async function download(url, options) {
+  const stalled = new AbortController();
+  const parts = [];
+  let timer;
+  const awaited = (promise) => {
+    timer = setTimeout(() => stalled.abort(), PATIENCE_MS);
+    return promise.finally(() => clearTimeout(timer));
+  };
+  const response = await awaited(fetch(url, { ...options, signal: stalled.signal }));
+  const reader = response.body?.getReader();
+  while (reader) {
+    const { done, value } = await awaited(reader.read());
+    if (done) break;
+    parts.push(value);
+  }
+  return { status: response.status, parts };
+}
+
 export async function send(method, path, body = {}) {
   if (config.stand_in) return (await import("./stand-in.js")).answer(path, body);
   for (let failures = 0; ; failures++) {
-    const reply = await attempt(method, path, body).catch(() => null);
-    const notice = reply ? "" : OFFLINE;
-    if (offline.textContent !== notice) offline.textContent = notice;
+    const reply = await attempt(method, path, body).catch(() => OFFLINE);
+    const hasFailed = reply === OFFLINE || reply === FAULT;
+    const notice = hasFailed ? `${reply} Your answers are kept, and we keep trying.` : "";
+    if (trouble.textContent !== notice) trouble.textContent = notice;
     if (reply instanceof Refusal) throw reply;
-    if (reply) return reply;
+    if (!hasFailed) return reply;
     await backOff(failures);
   }
 }
 
 // A page from a proxy or a hotel's network is not JSON, so it counts as no answer.
-async function attempt(method, path, body) {
-  const response = await fetch(`/api/v1/${path}`, {
+export async function attempt(method, path, body = {}) {
+  const { status, parts } = await download(`/api/v1/${path}`, {
     method,
     headers: { "Content-Type": "application/json" },
     body: JSON.stringify(body),
-    signal: AbortSignal.timeout(TIMEOUT_MS),
   });
-  if (response.status === 204) return {};
-  const reply = await response.json();
-  if (response.ok) return reply;
-  const code = reply.code ?? { 400: "invalid", 404: "gone" }[response.status];
-  return code ? new Refusal({ ...reply, code }) : null;
+  if (status === 204) return {};
+  if (status >= 500) return FAULT;
+  const decoder = new TextDecoder();
+  const reply = JSON.parse(parts.map((part) => decoder.decode(part, { stream: true })).join(""));
+  if (status < 300) return reply;
+  const code = reply.code ?? { 400: "invalid", 404: "gone" }[status];
+  return code ? new Refusal({ ...reply, code }) : FAULT;
 }

@@ -1,6 +1,6 @@
 // Working through an assignment's clips, with its attention checks between them.
 import { askAttention, practise } from "./checks.js";
-import { rateClip } from "./clip.js";
+import { draftOf, rateClip } from "./clip.js";
 import { drafts } from "./memory.js";
 import { post } from "./outbox.js";
 import { prefetch } from "./sounds.js";
@@ -28,25 +28,27 @@ export async function rateAll({ token, clips, practice, attention }) {
     }
   }
 
-  let index = clips.findIndex((clip) => !clip.scores || clip.position === drafts.get("position"));
+  let index = clips.findIndex((clip) => !clip.scores || draftOf(clip));
   while (clips[index]) {
     const clip = clips[index];
-    drafts.set("position", clip.position);
     prefetch(audioFrom(index));
     await askChecksDue(index);
+    const isLast = clip === clips.at(-1) && attention.every((check) => check.answered);
     const rating = await rateClip(clip, {
       heading: `Sound ${index + 1} of ${clips.length}`,
       done: index / clips.length,
-      next: clip === clips.at(-1) ? "Finish" : "Next",
+      next: isLast ? "Finish" : "Next",
       autoplay,
     });
     if (rating.scores) {
       clip.scores = rating.scores;
-      post(`assignments/${token}/ratings/${clip.position}/`, rating);
+      const revision = ++clip.revision;
+      post(`assignments/${token}/ratings/${clip.position}/`, { ...rating, revision });
+      drafts.set(clip.audio, null);
+      drafts.set("begun", false);
     }
     index += rating === "back" ? -1 : 1;
     autoplay = true;
   }
-  drafts.set("position", null);
   await askChecksDue(Infinity);
 }

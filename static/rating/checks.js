@@ -45,7 +45,9 @@ async function runTrial(url, { heading, autoplay, isRetry }) {
 }
 
 export async function practise({ audio, scores: lab }) {
-  const { scores } = await rateClip({ audio }, { heading: "First, a practice sound" });
+  const { scores } =
+    drafts.get("practice") ?? (await rateClip({ audio }, { heading: "First, a practice sound" }));
+  drafts.set("practice", { scores });
   const [yours, theirs] = [inOrder(scores), inOrder(lab)];
   const rows = config.actions
     .map((action, index) => [action, yours[index], theirs[index]])

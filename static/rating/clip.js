@@ -8,6 +8,15 @@ import { show, submitted } from "./screen.js";
 export const inOrder = (scores) => config.actions.map((action) => scores[action]);
 const byAction = (scores) => Object.fromEntries(config.actions.map((name, i) => [name, scores[i]]));
 
+// Scores entered here but not sent, unless the clip has been rated elsewhere since. They go by
+// name, so that they outlast a change to the list of actions.
+export function draftOf({ audio, revision }) {
+  const draft = drafts.get(audio);
+  if (!draft || draft.revision !== revision) return null;
+  const scores = new Map(draft.scores);
+  return config.actions.map((action) => scores.get(action) ?? null);
+}
+
 // Resolves with "back", with "unchanged" if the saved scores stand, or with the rating to save.
 export async function rateClip(clip, { heading, done, next = "Next", autoplay = false }) {
   // Laying out a hundred radio buttons afresh would be most of the wait between clips.
@@ -17,8 +26,8 @@ export async function rateClip(clip, { heading, done, next = "Next", autoplay = 
   screen.back.hidden = !done;
 
   const saved = clip.scores && inOrder(clip.scores);
-  const { scores, heard, listened } = drafts.get(clip.audio) ?? { scores: saved ?? [] };
-  const form = scoreForm(screen, scores);
+  const { heard, listened } = drafts.get("hearing")?.[clip.audio] ?? {};
+  const form = scoreForm(screen, draftOf(clip) ?? saved ?? []);
   const player = new Player(screen, clip.audio, { autoplay: autoplay && !saved, heard, listened });
   const gaps = () => form.read().filter((score) => score === null).length;
   const isUnchanged = () => String(form.read()) === String(saved);
@@ -28,10 +37,16 @@ export async function rateClip(clip, { heading, done, next = "Next", autoplay = 
     const total = config.actions.length;
     screen.tally.textContent = `${total - gaps()} of ${total} scored`;
     screen.next.classList.toggle("waiting", gaps() > 0 || !isHeard());
-    drafts.set(clip.audio, { scores: form.read(), heard: player.heard, listened: player.listened });
+    const hearing = { heard: player.heard, listened: player.listened };
+    if (player.listened) drafts.set("hearing", { ...drafts.get("hearing"), [clip.audio]: hearing });
   }
   update();
-  screen.on(screen.form, "change", update);
+  screen.on(screen.form, "change", () => {
+    const draft = { revision: clip.revision, scores: Object.entries(byAction(form.read())) };
+    drafts.set(clip.audio, isUnchanged() ? null : draft);
+    drafts.set("begun", true);
+    update();
+  });
   player.addEventListener("change", update);
 
   const pressed = await submitted(screen, () => {

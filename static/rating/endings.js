@@ -9,13 +9,18 @@ const REFUSALS = {
   nothing_left: { heading: "Nothing to rate right now", again: "Check again" },
   rated_all: { heading: "You have rated them all" },
   paused: { heading: "The study is taking a break", again: "Check again" },
-  stopped: { heading: "The study is over" },
+  stopped: { heading: config.lab ? "This link no longer works" : "The study is over" },
   excluded: { heading: "Thank you for your time" },
   crowded: { heading: "It is busy here", again: "Try again" },
   headphones_due: { heading: "One check comes first", again: "Go to the check" },
   headphones_failed: { heading: "Thank you for trying" },
   incomplete: { heading: "Almost there", again: "Show what is left" },
   closed: { heading: "This set of sounds is closed", again: "Continue" },
+  changed: {
+    heading: "You carried on somewhere else",
+    detail: "The scores that you saved in another window or on another device are kept.",
+    again: "Continue",
+  },
   invalid: { heading: "That was not accepted", again: "Try again" },
   gone: {
     heading: "Your sounds have changed",
@@ -31,10 +36,10 @@ export function refuse({ code, detail, exit }) {
 export function thank(exit) {
   return end({
     isDone: true,
-    heading: exit ? "One last step" : "Thank you, you are done",
+    heading: exit?.url || exit?.code ? "One last step" : "Thank you, you are done",
     detail: config.stand_in ? "That is the whole task." : "All your ratings are saved.",
-    advice: config.paid ? CLOSE : "You can close this page, or carry on if you have time.",
-    again: config.paid ? "" : "Rate more sounds",
+    advice: "You can close this page, or carry on if you have time.",
+    again: exit ? "" : "Rate more sounds",
     exit,
   });
 }
@@ -46,6 +51,17 @@ export function acceptDecline() {
     advice: CLOSE,
     again: "I changed my mind",
     exit: config.decline_exit,
+  });
+}
+
+export function askForHeadphones() {
+  const exit = config.decline_exit;
+  return end({
+    heading: "Please put on headphones",
+    detail: "This study needs them. Any stereo headphones or earbuds will do.",
+    again: "I have them on now",
+    exit: exit && { ...exit, text: `No headphones? ${exit.text}` },
+    isAgainBest: true,
   });
 }
 
@@ -67,13 +83,23 @@ export function apologise() {
   });
 }
 
-function end({ heading, detail, exit, again = "", advice = again ? "" : CLOSE, isDone = false }) {
+function end({ heading, detail, exit, again = "", advice = again ? "" : CLOSE, ...looks }) {
+  const { isDone = false, isAgainBest = !exit && !advice } = looks;
   const screen = show("ending", { heading, detail, again, advice: exit?.text ?? advice });
   screen.tick.toggleAttribute("hidden", !isDone);
   screen.again.hidden = !again;
-  screen.again.classList.toggle("primary", !exit && !advice);
+  screen.again.classList.toggle("primary", isAgainBest);
+  screen.exitLink.classList.toggle("primary", !isAgainBest);
+  if (exit?.code) pickOutCode(screen.advice, exit);
   if (exit?.url) offerExit(screen, exit);
   return submitted(screen);
+}
+
+// One press selects all of it, ready to copy.
+function pickOutCode(paragraph, { text, code }) {
+  const at = text.lastIndexOf(code);
+  const element = Object.assign(document.createElement("code"), { textContent: code });
+  paragraph.replaceChildren(text.slice(0, at), element, text.slice(at + code.length));
 }
 
 function offerExit({ exitLink, exitButton }, { method, url, form }) {

@@ -1,60 +1,52 @@
 // A rater's way through the task, from consent to the ending.
 import { Refusal, send } from "./api.js";
+import { arrival, arrive } from "./arrival.js";
 import { rateAll } from "./assignment.js";
 import { checkHeadphones } from "./checks.js";
 import { showSample } from "./clip.js";
 import { config } from "./config.js";
-import { acceptDecline, apologise, refuse, thank, turnAway } from "./endings.js";
-import { consents, instruct, isEligible, setVolume } from "./introduction.js";
+import { apologise, refuse, thank } from "./endings.js";
+import { introduce, instruct, prepare } from "./introduction.js";
+import { holding } from "./lease.js";
 import { drafts, raterToken, remembered } from "./memory.js";
 import { flush } from "./outbox.js";
-import { wait } from "./screen.js";
+import { reload, wait } from "./screen.js";
 
-const stepsDone = remembered("steps");
 // Kept after finishing, so that a reload shows the ending again and takes no new clips.
 const finishing = remembered("finishing");
+// Whether the last ending offered more, as one with a way back to a recruiter does not.
+const mayGoOn = remembered("may go on");
 
-// Repeat a step of the introduction until it is passed, and never after.
-async function once(name, passes) {
-  while (!stepsDone.get()?.[name]) {
-    if (await passes()) stepsDone.set({ ...stepsDone.get(), [name]: true });
-  }
+function startAfresh() {
+  for (const slot of [finishing, arrival, mayGoOn]) slot.set(null);
 }
 
-async function arrive() {
-  wait("Getting your sounds…");
-  // Whatever is refused here shows up as unrated in the reply.
-  await flush().catch(() => {});
-  const assignment = await send("POST", `launches/${config.launch}/assignments/`, {
-    consent: true,
-    eligible: true,
-    rater_token: raterToken.get(),
-    query: Object.fromEntries(new URLSearchParams(location.search)),
-  });
-  raterToken.set(assignment.rater_token);
-  drafts.open(assignment.token);
-  return assignment;
+async function conclude(exit) {
+  drafts.clear();
+  mayGoOn.set(!exit);
+  await thank(exit);
+  startAfresh();
 }
 
 async function finish() {
   wait("Saving your ratings…");
   await flush();
   const { exit } = await send("POST", `assignments/${finishing.get()}/finish/`);
-  drafts.clear();
-  await thank(exit);
-  finishing.set(null);
+  await conclude(exit);
 }
 
 async function takePart() {
   if (finishing.get()) return finish();
-  await once("consent", async () => (await consents()) || acceptDecline().then(() => false));
-  await once("eligibility", async () => (await isEligible()) || turnAway());
+  const isNewcomer = !arrival.get() && !raterToken.get();
+  if (config.closed && isNewcomer) await refuse(config.closed).then(reload);
+  await introduce();
   const assignment = await arrive();
-  if (assignment.finished) return thank(assignment.exit);
-  await once("instructions", () => instruct().then(() => true));
-  await once("volume", () => setVolume().then(() => true));
-  await checkHeadphones(assignment);
-  await rateAll(assignment);
+  if (assignment.finished) return conclude(assignment.exit);
+  await holding(assignment, async () => {
+    await prepare();
+    await checkHeadphones(assignment);
+    await rateAll(assignment);
+  });
   finishing.set(assignment.token);
 }
 
@@ -64,9 +56,13 @@ async function recover(error) {
     return apologise();
   }
   finishing.set(null);
-  if (error.code === "invalid") drafts.clear();
+  if (error.code === "invalid") drafts.set("hearing", null);
   return refuse(error);
 }
+
+// Whoever opens the link anew has come to rate more, not to be thanked again.
+const [navigation] = performance.getEntriesByType("navigation");
+if (mayGoOn.get() && navigation?.type === "navigate") startAfresh();
 
 while (config.preview) {
   await instruct();

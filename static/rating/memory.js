@@ -31,10 +31,7 @@ function write(key, value) {
 
 const slot = (key) => ({ get: () => read(key), set: (value) => write(key, value) });
 
-// A platform's link says who the rater is, so two people on one browser share nothing.
-const visit = config.paid ? config.launch + location.search : config.launch;
-
-export const remembered = (name) => slot(`actionvec ${visit} ${name}`);
+export const remembered = (name) => slot(`actionvec ${config.visit} ${name}`);
 export const raterToken = slot(`actionvec ${config.rater_key}`);
 
 // Work in progress, by name. It belongs to one assignment and goes when that does.

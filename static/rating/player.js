@@ -1,15 +1,19 @@
 // A screen's player. It cannot seek, and it counts what was really played.
 import { backOff, Refusal } from "./api.js";
 import { interrupt, object, onKey } from "./screen.js";
-import { load } from "./sounds.js";
+import { load, release } from "./sounds.js";
 
 // Browsers report played ranges a little short.
 const WHOLE = 0.95;
 
+// All sounds play through one element, since WebKit lets only an element that the rater has once
+// started go on to start by itself.
+export const audio = new Audio();
+
 // Fires "change" when its state or `heard` changes, and "tick" while it plays.
 export class Player extends EventTarget {
   state = "loading";
-  #audio;
+  #isLoaded = false;
   #counted = 0;
   #failures = 0;
 
@@ -18,54 +22,8 @@ export class Player extends EventTarget {
     Object.assign(this, { screen, url, once, heard, listened, wanted: autoplay && !heard });
     screen.played.value = 0;
     screen.on(screen.play, "click", () => this.#toggle());
-    screen.signal.addEventListener("abort", () => this.#audio?.pause());
-    onKey(screen, (key) => {
-      if (key.toLowerCase() !== "r") return false;
-      this.#replay();
-      return true;
-    });
-    this.#load();
-  }
-
-  get share() {
-    return this.#audio?.currentTime / this.#audio?.duration || 0;
-  }
-
-  #toggle() {
-    if (this.state === "playing" && !this.once) this.#audio.pause();
-    else this.#play();
-  }
-
-  #replay() {
-    if (this.#audio && !this.once) {
-      this.#count();
-      this.#audio.currentTime = 0;
-    }
-    this.#play();
-  }
-
-  #play() {
-    if (this.once && this.heard) return;
-    this.wanted = true;
-    if (this.state === "failed") this.#load();
-    // If the browser wants a press first, the button still says Play. Faults fire "error".
-    this.#audio?.play().catch(() => {});
-  }
-
-  async #load() {
-    const { signal } = this.screen;
-    this.#show("loading");
-    let audio;
-    try {
-      audio = await load(this.url, this.#failures ? "reload" : "default");
-    } catch (error) {
-      if (signal.aborted) return;
-      return error instanceof Refusal ? interrupt(error) : this.#fail();
-    }
-    if (signal.aborted) return;
-    // An element that has failed may still have events to fire.
-    const on = (type, listener) =>
-      this.screen.on(audio, type, () => audio === this.#audio && listener());
+    screen.signal.addEventListener("abort", () => audio.pause());
+    const on = (type, listener) => screen.on(audio, type, () => this.#isLoaded && listener());
     on("error", () => this.#fail());
     on("seeking", () => (this.#counted = audio.currentTime));
     on("timeupdate", () => this.#count());
@@ -75,29 +33,74 @@ export class Player extends EventTarget {
       this.#show("playing");
       this.#animate();
     });
-    if (audio.currentTime) audio.currentTime = 0;
-    this.#audio = audio;
+    onKey(screen, (key) => {
+      if (key.toLowerCase() !== "r") return false;
+      this.#replay();
+      return true;
+    });
+    this.#load();
+  }
+
+  get share() {
+    return (this.#isLoaded && audio.currentTime / audio.duration) || 0;
+  }
+
+  #toggle() {
+    if (this.state === "playing" && !this.once) audio.pause();
+    else this.#play();
+  }
+
+  #replay() {
+    if (this.#isLoaded && !this.once) {
+      this.#count();
+      audio.currentTime = 0;
+    }
+    this.#play();
+  }
+
+  #play() {
+    if (this.once && this.heard) return;
+    this.wanted = true;
+    if (this.state === "failed") this.#load();
+    // If the browser wants a press first, the button still says Play. Faults fire "error".
+    if (this.#isLoaded) audio.play().catch(() => {});
+  }
+
+  async #load() {
+    const { signal } = this.screen;
+    this.#show("loading");
+    let source;
+    try {
+      source = await load(this.url, this.#failures ? "reload" : "default");
+    } catch (error) {
+      if (signal.aborted) return;
+      return error instanceof Refusal ? interrupt(error) : this.#fail();
+    }
+    if (signal.aborted) return;
+    // This also drops the events that the last sound had yet to fire.
+    audio.src = source;
+    this.#isLoaded = true;
     this.#counted = 0;
     this.#show("ready");
     if (this.wanted) this.#play();
   }
 
   async #fail() {
-    this.#audio = undefined;
+    this.#isLoaded = false;
+    release(this.url);
     this.#show("failed");
     await backOff(++this.#failures);
     if (this.state === "failed" && !this.screen.signal.aborted) this.#load();
   }
 
   #count() {
-    const audio = this.#audio;
-    if (!audio || audio.seeking) return;
+    if (audio.seeking) return;
     this.listened += Math.max(audio.currentTime - this.#counted, 0) * 1000;
     this.#counted = audio.currentTime;
   }
 
   #end() {
-    const { played, duration } = this.#audio;
+    const { played, duration } = audio;
     let covered = 0;
     for (let i = 0; i < played.length; i++) covered += played.end(i) - played.start(i);
     this.heard ||= Math.min(covered, this.listened / 1000) >= duration * WHOLE;

@@ -1,7 +1,12 @@
 // One screen at a time: showing it, and waiting for the rater's answer to it.
 const main = document.querySelector("main");
+// Two presses as close as this, in time and on the screen, are a double tap.
+const DOUBLE_TAP_MS = 500;
+const DOUBLE_TAP_PX = 30;
+
 let current = new AbortController();
 let abandon = () => {};
+let lastClick;
 
 // Returns the screen's data-part elements by name, its form, a signal that fires when it goes,
 // and `on`, which adds a listener until then. With `reuse`, a form already there is only emptied.
@@ -29,6 +34,9 @@ export function show(name, texts = {}, { reuse = false } = {}) {
 }
 
 export const wait = (heading) => show("waiting", { heading });
+
+// Never resolves.
+export const reload = () => new Promise(() => location.reload());
 
 // Resolves with the pressed button's value, once `objection` has nothing to say.
 export function submitted(screen, objection = () => "") {
@@ -60,7 +68,7 @@ export const interrupt = (error) => abandon(error);
 
 // `handle` returns whether it used the key. Digits go by place, since some layouts shift them.
 export function onKey({ on }, handle) {
-  on(main, "keydown", (event) => {
+  on(document, "keydown", (event) => {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     const key = event.code.match(/^Digit(\d)$/)?.[1] ?? event.key;
     const isHeld = event.repeat && /^(\w|Enter)$/.test(key);
@@ -74,3 +82,23 @@ export function choose(group, key) {
   input?.click();
   return Boolean(input);
 }
+
+// The second half of a double tap was not meant for the screen that the first half brought up.
+// Some phones do not count taps, so whatever gives an answer is guarded by time and place too.
+function isEcho({ detail, target, timeStamp, clientX, clientY }) {
+  if (!detail || !lastClick?.screen.signal.aborted) return false;
+  const { event } = lastClick;
+  const isClose =
+    timeStamp - event.timeStamp < DOUBLE_TAP_MS &&
+    Math.hypot(clientX - event.clientX, clientY - event.clientY) < DOUBLE_TAP_PX;
+  return isClose && (detail > 1 || Boolean(target.closest("label, [data-part=restZero]")));
+}
+
+function dropEcho(event) {
+  if (isEcho(event)) {
+    event.preventDefault();
+    event.stopPropagation();
+  } else if (event.type === "click" && event.detail) lastClick = { event, screen: current };
+}
+
+for (const type of ["mousedown", "click"]) addEventListener(type, dropEcho, true);

@@ -1,16 +1,14 @@
 // Fetching audio. A sound is held whole, so a weak connection cannot make it stutter.
-import { Refusal } from "./api.js";
+import { download, Refusal } from "./api.js";
 
 const held = new Map();
 
+// Resolves with the address of the browser's own copy.
 export function load(url, cache = "default") {
   if (!held.has(url)) {
-    const sound = fetchAudio(url, cache);
+    const sound = fetchSound(url, cache);
     held.set(url, sound);
-    sound.then(
-      (audio) => audio.addEventListener("error", () => release(url)),
-      () => held.delete(url),
-    );
+    sound.catch(() => held.delete(url));
   }
   return held.get(url);
 }
@@ -21,14 +19,14 @@ export async function prefetch(urls) {
   for (const url of urls) await load(url).catch(() => {});
 }
 
-function release(url) {
-  held.get(url)?.then((audio) => URL.revokeObjectURL(audio.src), () => {});
+export function release(url) {
+  held.get(url)?.then(URL.revokeObjectURL, () => {});
   held.delete(url);
 }
 
-async function fetchAudio(url, cache) {
-  const response = await fetch(url, { cache });
-  if (response.status === 404) throw new Refusal({ code: "gone" });
-  if (!response.ok) throw new Error(`Audio request failed with ${response.status}`);
-  return new Audio(URL.createObjectURL(await response.blob()));
+async function fetchSound(url, cache) {
+  const { status, parts } = await download(url, { cache });
+  if (status === 404) throw new Refusal({ code: "gone" });
+  if (status !== 200) throw new Error(`Audio request failed with ${status}`);
+  return URL.createObjectURL(new Blob(parts, { type: "audio/wav" }));
 }

@@ -13,7 +13,8 @@ export function answer(path) {
   return {
     token: `preview-${++dealt}`,
     rater_token: "",
-    clips: audio.map((url, index) => ({ position: index + 1, audio: url, scores: null })),
+    form: config.form,
+    clips: audio.map((url, index) => ({ position: index + 1, audio: url, revision: 0 })),
     attention: attention.map((check, index) => ({ ...check, number: index + 1 })),
   };
 }

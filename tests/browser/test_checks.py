@@ -8,6 +8,10 @@ from hits.workflows.screening import review
 from support.factories import ApiRater, command, make_study, write_clips
 
 DONE = "Thank you, you are done"
+COVER_WITH_A_SCORE = """() => document.styleSheets[0].insertRule(
+  ".action:first-child label:last-child { position: fixed !important; inset: 0; z-index: 9;" +
+  "height: auto !important }"
+)"""
 
 
 def verdict(study):
@@ -82,6 +86,24 @@ def test_failing_both_attention_checks_excludes(past_headphones):
     study = make_study(clips=1, extra_checks=True)
     assert past_headphones(study).work(attentive=False) == DONE
     assert verdict(study) == Rater.Rule.ATTENTION
+
+
+def test_a_double_tap_scores_nothing_on_the_next_clip_and_finish_comes_last(past_headphones):
+    study = make_study(clips=2, extra_checks=True)
+    rater = past_headphones(study)
+    rater.rate()
+    rater.wait_for("attention")
+    rater.page.locator(f'[value="{rater.heading.inner_text()[-1]}"]').check()
+    # Wherever the button is, the next screen then has a score under it.
+    rater.page.evaluate(COVER_WITH_A_SCORE)
+    rater.page.locator("[data-part=next]").dblclick()
+    rater.wait_for("clip")
+    assert rater.scores() == "." * 20
+
+    rater.page.reload()
+    expect(rater.page.locator("[data-part=next]")).to_have_text("Next")
+    rater.rate()
+    assert rater.screen() == "attention"
 
 
 def test_finishing_faster_than_the_audio_lasts_excludes(past_headphones, tmp_path):

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from urllib.parse import urlsplit
 
 import pytest
 from django.test import Client, RequestFactory
@@ -12,6 +13,7 @@ from analysis.protocol import ACTION_NAMES, Action
 from hits.models import Assignment, Launch, Rater, Rating
 from hits.web.rating import preview
 from hits.workflows.recruiting import launches
+from hits.workflows.studies import setup
 from hits.workflows.studies.access import Actor
 from support import needs
 from support.browser import BrowserRater
@@ -19,6 +21,7 @@ from support.factories import (
     CLIP_MS,
     ApiRater,
     command,
+    make_lab_link,
     make_study,
     write_clips,
 )
@@ -73,9 +76,12 @@ def test_the_first_load_is_light_cookieless_and_names_no_clip(link, rater):
     assert rater.open(link(clips=1, name="secret-name")).work() == DONE
 
     page_parts = [r for r in replies if re.search("/(rate|static)/", r.url)]
-    sizes = [reply.request.sizes() for reply in page_parts]
-    assert sum(size["responseBodySize"] + size["responseHeadersSize"] for size in sizes) < 60_000
-    preloaded = rater.page.locator("[rel=modulepreload], script[src]").count()
+    # The live server has its own handler for static files, which skips the site's compression.
+    client = Client(headers={"Accept-Encoding": "gzip"})
+    sent = [client.get(urlsplit(reply.url).path) for reply in page_parts]
+    assert {part.status_code for part in sent} == {200}
+    assert sum(len(part.serialize_headers() + part.getvalue()) for part in sent) < 45_000
+    preloaded = rater.page.locator("[rel=modulepreload], script[data-main]").count()
     assert preloaded == sum(reply.url.endswith(".js") for reply in page_parts)
     assert not rater.page.context.cookies()
     for reply in replies:
@@ -89,7 +95,7 @@ def test_nothing_is_stored_about_those_who_decline_or_are_not_eligible(link, rat
     rater.open(link()).press("No, thank you")
     expect(rater.heading).to_have_text("That is quite all right")
     rater.press("I changed my mind")
-    for change in [{"English": "No"}, {"old": "Over 60"}, {"impairment": "Yes"}]:
+    for change in [{"English": "No"}, {"old": "Under 18"}, {"impairment": "Yes"}]:
         if rater.screen() == "consent":
             rater.press("I agree to take part")
         expect(rater.page.locator(":checked")).to_have_count(0)
@@ -98,7 +104,19 @@ def test_nothing_is_stored_about_those_who_decline_or_are_not_eligible(link, rat
         rater.answer_questions(**change)
         expect(rater.heading).to_have_text("Thank you for your interest")
         rater.page.reload()
+        expect(rater.heading).to_have_text("Thank you for your interest")
+        rater.page.evaluate("localStorage.clear()")
+        rater.page.reload()
     assert not Rater.objects.exists()
+
+
+def test_someone_without_headphones_can_put_them_on_and_go_on(link, rater):
+    rater.open(link()).press("I agree to take part")
+    rater.answer_questions(headphones="No")
+    expect(rater.heading).to_have_text("Please put on headphones")
+    assert not Rater.objects.exists()
+    rater.press("I have them on now")
+    assert rater.screen() == "instructions"
 
 
 def test_a_clip_is_saved_only_when_heard_whole_and_fully_scored(link, rater, tmp_path):
@@ -160,7 +178,9 @@ def test_the_whole_task_can_be_done_by_keyboard(link, rater):
     rater.wait_for("instructions")
     press("Enter", "r")
     rater.page.locator(".player[data-state=playing]").wait_for()
-    press("Enter", "r")
+    press("Enter")
+    rater.page.locator("header strong").click()  # which must not take the keys away
+    press("r")
     heard()
     press(*"12", "ArrowUp", "3", "ArrowDown", "4", "z", "Enter")
     heard()
@@ -186,13 +206,52 @@ def test_rating_more_skips_the_introduction_and_a_reload_takes_no_clips(link, ra
     assert "?" not in rater.page.url
 
 
+def test_a_lab_raters_second_visit_opens_on_work_and_a_stopped_link_says_what_it_is(
+    live_server, rater
+):
+    launch = make_lab_link(make_study(clips=2, clips_per_assignment=1))
+    url = f"{live_server.url}/rate/{launch.code}/"
+    assert rater.open(url).work() == DONE
+    assert rater.open(url).screen() == "clip"
+    assert rater.work() == DONE
+    launches.set_state(Actor(launch.study), launch, Launch.State.STOPPED)
+    expect(rater.open(url).heading).to_have_text("This link no longer works")
+
+
+def test_a_paused_or_full_study_says_so_before_it_asks_anything(link, rater):
+    study = make_study(clips=1, raters_per_clip=1)
+    url, launch = link(study), study.launches.get()
+    ApiRater(launch).work()
+    expect(rater.open(url).heading).to_have_text("Nothing to rate right now")
+    setup.change_study(Actor(study), raters_per_clip=2)
+    for state, heading in [("paused", "The study is taking a break"), ("active", study.title)]:
+        launches.set_state(Actor(study), launch, Launch.State(state))
+        rater.press("Check again")
+        expect(rater.heading).to_have_text(heading)
+
+
+def test_a_page_that_was_open_while_the_actions_changed_shows_the_new_ones(link, rater):
+    study = make_study(clips=1)
+    rater.open(link(study)).wait_for("consent")
+    setup.change_study(Actor(study), actions=[Action("humming"), Action("tapping")])
+    assert rater.work({"humming": 3}) == DONE
+    assert saved_scores() == ["30"]
+
+
+def test_a_browser_that_is_too_old_is_told_so_before_any_work(link, rater):
+    rater.page.add_init_script("delete Array.prototype.at")
+    rater.open(link())
+    expect(rater.page.get_by_role("heading")).to_have_text("This browser is too old")
+    expect(rater.page.get_by_role("button")).to_have_count(0)
+
+
 def test_each_refusal_has_its_own_words_and_a_way_out(link, rater):
     study = make_study(clips=1, raters_per_clip=1, unfinished_per_address=1)
-    url = link(study)
+    rater.open(link(study))
     launch = study.launches.get()
     other = ApiRater(launch)
     other.arrive()
-    rater.open(url).arrive()
+    rater.arrive()
     expect(rater.heading).to_have_text("It is busy here")
 
     other.rate_all()
@@ -250,7 +309,14 @@ def test_only_mturk_launches_may_be_framed(db):
         assert "X-Frame-Options" not in response
 
 
-def test_a_wrong_link_says_so(db):
-    response = Client().get("/rate/abc/")
+@pytest.mark.parametrize("end", ["/)", ")", "/.", "", "/%3E", ")./"])
+def test_a_link_with_a_stray_end_leads_to_the_study(db, end):
+    code = make_study(clips=0).launches.create(platform="link").code
+    assert Client().get(f"/rate/{code}{end}?id=7")["Location"] == f"/rate/{code}/?id=7"
+
+
+@pytest.mark.parametrize("end", ["abc/", "abc/)", "0" * 24])
+def test_a_wrong_link_says_so(db, end):
+    response = Client().get(f"/rate/{end}")
     assert response.status_code == 404
     assert b"There is no study at this link" in response.content

@@ -77,7 +77,7 @@ def test_the_task_works_in_a_cross_site_frame_with_cookies_and_storage_blocked(
         assert frame.evaluate("() => { try { localStorage } catch (error) { return error.name } }")
         with page.expect_request("**/assignments/") as arrival:
             rater = BrowserRater(frame).start()
-        assert arrival.value.post_data_json["query"] == {"from": "platform"}
+        assert arrival.value.post_data_json["parameters"] == {"from": "platform"}
 
         rater.rate()
         rater.score("12")

@@ -38,6 +38,18 @@ def test_fifty_long_actions_fit_a_phones_width_with_player_and_next_in_reach(lin
     assert rater.work({actions[25].name: 3}) == "Thank you, you are done"
 
 
+def test_a_long_name_takes_a_line_of_its_own_rather_than_break(link, new_page):
+    lines = "names => names.map(name => Math.round(name.offsetHeight / names[0].offsetHeight))"
+    actions = [Action(name, "what it means") for name in ("tap", "electromechanical whirring")]
+    rater = BrowserRater(new_page(viewport=PHONE)).open(link(clips=1, actions=actions))
+    rater.arrive()
+    rater.wait_for("instructions")
+    assert rater.page.locator("dt").evaluate_all(lines) == [1, 1]
+    rater.go_on()
+    rater.set_volume()
+    assert rater.page.locator(".name").evaluate_all(lines) == [1, 1]
+
+
 def test_axe_finds_nothing_on_any_screen(link, rater, checked_study):
     seen = set()
 

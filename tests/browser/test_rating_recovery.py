@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from hits.models import Assignment, Rater, Rating
 from hits.workflows.collecting import leases
 from support.browser import BrowserRater
-from support.factories import ApiRater, make_study, pass_time
+from support.factories import ApiRater, make_lab_link, make_study, pass_time, scores
 
 DONE = "Thank you, you are done"
 SAVES = "**/ratings/*/"
@@ -70,6 +70,87 @@ def test_lost_replies_and_a_proxys_pages_are_retried(link, rater):
     assert rater.open(link(clips=1)).work({"blowing": 4}) == DONE
     assert first_scores() == ["4"]
     assert Assignment.objects.get().status == Assignment.Status.FINISHED
+
+
+def test_a_lost_reply_to_the_first_arrival_and_a_reload_make_one_rater(link, rater):
+    replies = []
+    rater.page.route("**/assignments/", lambda route: replies.append(route.fetch()), times=1)
+    rater.open(link(clips=1, raters_per_clip=1)).arrive()
+    while not replies:
+        rater.page.wait_for_timeout(20)
+    rater.page.reload()
+    assert rater.screen() == "instructions"
+    assert Rater.objects.count() == Assignment.objects.count() == 1
+
+
+def test_scores_saved_on_another_computer_are_shown_and_not_overwritten(live_server, rater):
+    launch = make_lab_link(make_study(clips=4))
+    rater.start(f"{live_server.url}/rate/{launch.code}/").score("1")
+    elsewhere = ApiRater(launch)
+    elsewhere.arrive()
+    elsewhere.rate(1, scores(blowing=3))
+    rater.page.reload()
+    expect(rater.heading).to_have_text("Sound 2 of 4")
+    rater.press("Back")
+    assert rater.scores() == "3" + "0" * 19
+    rater.go_on()
+
+    def come_back_to_the_tab():
+        rater.page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+
+    for position, carry_on in [(2, rater.rate), (3, come_back_to_the_tab)]:
+        elsewhere.rate(position, scores(blowing=4))
+        carry_on()
+        expect(rater.heading).to_have_text("You carried on somewhere else")
+        rater.press("Continue")
+        expect(rater.heading).to_have_text(f"Sound {position + 1} of 4")
+    assert first_scores() == ["3", "4", "4", ""]
+
+
+def test_a_rater_who_stirs_keeps_their_clips_and_a_long_pause_loses_no_scores(link, rater):
+    study = make_study(clips=4, raters_per_clip=1, clips_per_assignment=3)
+    rater.page.clock.install()
+    rater.start(link(study))
+    pass_time(minutes=3)
+    rater.page.clock.fast_forward("03:00")
+    with rater.page.expect_response("**/lease/"):
+        rater.page.mouse.move(5, 5)
+    pass_time(minutes=3)
+    leases.expire()
+    assert Assignment.objects.get().status == Assignment.Status.OPEN
+
+    with rater.page.expect_response(SAVES):
+        rater.rate()
+    rater.score("12")
+    pass_time(minutes=40)
+    leases.expire()
+    assert ApiRater(study.launches.get()).work()
+    rater.page.reload()
+    expect(rater.heading).to_have_text("Sound 2 of 3")
+    assert rater.scores() == "12" + "." * 18
+
+
+def test_a_stalled_sound_is_asked_for_again_and_a_servers_fault_is_called_one(link, rater):
+    rater.page.clock.install()
+    rater.page.add_init_script("delete AbortSignal.timeout")  # as on iOS 15
+    stalled = []
+    rater.page.route("**/clips/1.wav", lambda route: stalled.append(route), times=1)
+    rater.page.route(SAVES, lambda route: route.fulfill(status=500))
+    rater.start(link(clips=1))
+    expect(rater.page.locator(".player")).to_contain_text("Loading")
+    while not stalled:
+        rater.page.wait_for_timeout(20)
+    rater.page.clock.fast_forward("00:20")
+    rater.rate()
+    expect(rater.page.locator("header")).to_contain_text("The study's server has a fault.")
+    rater.page.unroute(SAVES)
+    expect(rater.heading).to_have_text(DONE)
+
+
+def test_a_page_that_lost_its_first_script_offers_to_load_again(link, rater):
+    rater.page.route("**/start.js", lambda route: route.abort(), times=1)
+    rater.open(link()).page.get_by_role("link", name="load the page again").click()
+    assert rater.screen() == "consent"
 
 
 def test_a_dead_player_says_so_retries_and_lets_no_unheard_clip_through(link, rater):

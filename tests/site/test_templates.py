@@ -17,7 +17,6 @@ def render(source, value):
 
 def test_templates_wrap_at_100_columns():
     paths = {*ROOT.glob("templates/**/*.html"), *ROOT.glob("analysis/**/*.html")}
-    paths -= set(ROOT.glob("templates/rating/**/*.html"))
     too_long = [
         f"{path.relative_to(ROOT)}:{number}"
         for path in sorted(paths)
