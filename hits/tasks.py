@@ -16,6 +16,7 @@ from hits.workflows.operations.heartbeats import for_each, recorded
 from hits.workflows.recruiting import sweeps
 from hits.workflows.results import agreement, extra_ratings, search
 from hits.workflows.screening import review
+from hits.workflows.studies import audio
 
 
 class RecordedTask(Task):
@@ -78,6 +79,11 @@ def recruit_and_pay() -> None:
 def finish_erasures() -> None:
     erasure.finish()
     orders.clear_previews()
+
+
+@app.task(base=RecordedTask)
+def free_audio() -> None:
+    audio.free()
 
 
 def _with_stale(figures: str) -> Iterable[Study]:

@@ -28,7 +28,9 @@ export async function rateAll({ token, clips, practice, attention }) {
     }
   }
 
-  let index = clips.findIndex((clip) => !clip.scores || draftOf(clip));
+  // A lab rater's scores may be from a pilot that lacked some of the actions.
+  const isRated = ({ scores }) => scores && !Object.values(scores).includes(null);
+  let index = clips.findIndex((clip) => !isRated(clip) || draftOf(clip));
   while (clips[index]) {
     const clip = clips[index];
     prefetch(audioFrom(index));

@@ -51,7 +51,7 @@ export async function practise({ audio, scores: lab }) {
   const [yours, theirs] = [inOrder(scores), inOrder(lab)];
   const rows = config.actions
     .map((action, index) => [action, yours[index], theirs[index]])
-    .filter(([, you, them]) => you || them)
+    .filter(([, you, them]) => them !== null && (you || them))
     .sort((a, b) => b[2] - a[2] || b[1] - a[1]);
   const isApart = ([, you, them]) => Math.abs(you - them) >= APART;
 
@@ -68,7 +68,7 @@ export async function practise({ audio, scores: lab }) {
     row.classList.toggle("apart", isApart(cells));
   }
   screen.table.hidden = !rows.length;
-  screen.rest.hidden = rows.length === config.actions.length;
+  screen.rest.hidden = rows.length === config.actions.length || theirs.includes(null);
   new Player(screen, audio, { heard: true });
   await submitted(screen);
 }

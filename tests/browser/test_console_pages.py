@@ -37,7 +37,17 @@ def test_no_page_has_an_axe_finding_or_overflows_a_phone_and_the_map_plays(
     study = researcher.study
     make_study(0, "empty"), make_study(1, "new")
     waiting = study.jobs.create(kind="benchmark", revision=0)
-    within = ["", "uploads/", "rules/", "team/", "launches/", "raters/", "payments/", "log/"]
+    within = [
+        "",
+        "uploads/",
+        "rules/",
+        "team/",
+        "manage/",
+        "launches/",
+        "raters/",
+        "payments/",
+        "log/",
+    ]
     within += ["clips/", "heat-map/", "agreement/", "downloads/", "benchmarks/", "prediction/"]
     within += [f"raters/{study.raters.get(excluded=True).pk}/", f"clips/{study.clips.first().pk}/"]
     within += [f"payments/{Payment.objects.get(state='held').pk}/", f"jobs/{waiting.pk}/"]

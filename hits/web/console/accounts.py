@@ -45,7 +45,11 @@ def login(request: Any) -> HttpResponse:
         if request.axes_locked_out:
             problem, status = "Too many attempts. Please wait 15 minutes.", 429
         form.add_error(None, problem)
-    context = {"form": form, "no_accounts": not User.objects.exists()}
+    context = {
+        "form": form,
+        "no_accounts": not User.objects.exists(),
+        "unsent": "unsent" in request.GET,
+    }
     return render(request, "console/login.html", context, status=status)
 
 
@@ -109,7 +113,15 @@ def people(request: Request) -> HttpResponse:
     if request.method == "POST":
         return show_link(request, accounts.invite(inviter=request.user), "/people/")
     everyone = User.objects.prefetch_related("user_permissions").order_by("username")
-    return render(request, "console/people.html", {"page": page_of(request, everyone)})
+    context = {"page": page_of(request, everyone), "invitations": accounts.site_invitations()}
+    return render(request, "console/people.html", context)
+
+
+@account_view(*WRITE)
+def withdraw_invitation(request: Request, pk: int) -> HttpResponse:
+    _require_administrator(request)
+    accounts.withdraw(pk)
+    return back(request, "The link no longer works.")
 
 
 @account_view(*WRITE)
@@ -118,7 +130,12 @@ def change_person(request: Request, pk: int) -> HttpResponse:
     user, sent = User.objects.get(pk=pk), request.POST
     if "reset" in sent:
         return show_link(request, accounts.invite(inviter=request.user, resets=user), "/people/")
-    accounts.set_rights(user, spend="spend" in sent, active="active" in sent)
+    # Only the boxes that were changed count, so that an old page undoes nobody else's change.
+    ticked = {right: right in sent for right in ("spend", "active")}
+    changes = {right: on for right, on in ticked.items() if sent.get(f"was_{right}") != str(on)}
+    accounts.set_rights(user, **changes)
+    if studies := ", ".join(map(str, accounts.left_ownerless(user))):
+        messages.warning(request, f"Administrators now stand in as the owners of {studies}.")
     return back(request, f"The rights of {user} have been saved.")
 
 

@@ -4,15 +4,17 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import wraps
 from typing import Any, TypeVar
+from urllib.parse import urlsplit
 
 from django import forms
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
+from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import ObjectDoesNotExist
 from django.core.paginator import Page, Paginator
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt, csrf_protect
@@ -50,9 +52,23 @@ def account_view(*methods: str) -> Callable[[View], View]:
                 messages.error(request, str(error))
                 return back(request)
 
-        return never_cache(login_required(require_http_methods(methods)(guarded)))
+        return never_cache(_after_login(require_http_methods(methods)(guarded)))
 
     return decorate
+
+
+def _after_login(view: View) -> View:
+    @wraps(view)
+    def checked(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
+        if request.user.is_authenticated:
+            return view(request, **arguments)
+        if request.method in READ:
+            return redirect_to_login(request.get_full_path())
+        # Logging in cannot send the form again, so it leads to the page that the form was on.
+        page = urlsplit(back(request)["Location"])._replace(scheme="", netloc="").geturl()
+        return redirect_to_login(page, reverse("login") + "?unsent=1")
+
+    return checked
 
 
 def study_view(role: Role, *methods: str, files: bool = False) -> Callable[[View], View]:

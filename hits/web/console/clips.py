@@ -6,8 +6,9 @@ from hits.models import Job, Role
 from hits.responses import wav_response
 from hits.web.console.base import READ, Request, chosen, page_of, show, study_view
 from hits.workflows.jobs import orders
+from hits.workflows.operations import mending
 from hits.workflows.results import queries, search
-from hits.workflows.studies import audio
+from hits.workflows.studies import audio, removal
 from hits.workflows.studies.access import Actor
 
 MAX_RATINGS = 100
@@ -32,6 +33,7 @@ def clip_list(request: Request, actor: Actor) -> HttpResponse:
 @study_view(Role.VIEWER, *READ)
 def clip(request: Request, actor: Actor, pk: int) -> HttpResponse:
     found = search.find_clip(actor.study, pk)
+    loss = removal.at_stake(actor.study.clips.filter(pk=pk))
     return show(
         request,
         actor,
@@ -41,6 +43,8 @@ def clip(request: Request, actor: Actor, pk: int) -> HttpResponse:
         lab=found.lab,
         ratings=queries.ratings_of([found.clip])[:MAX_RATINGS],
         similar=search.similar(actor.study, found),
+        loss=loss,
+        notes=mending.consequences(loss),
     )
 
 

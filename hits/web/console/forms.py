@@ -6,12 +6,14 @@ from typing import Any
 from django import forms
 from django.contrib.auth.forms import UserCreationForm
 from django.contrib.auth.models import User
+from django.core.files.base import ContentFile
 
+from analysis.errors import InputError
 from analysis.protocol import Action
 from hits.models import Role, Study
 from hits.web.console.option_forms import Money
 from hits.workflows.recruiting import offers
-from hits.workflows.studies.setup import QUESTION, RULES
+from hits.workflows.studies.setup import NO_MEANING, QUESTION, RULES
 
 USERNAME = forms.TextInput({"autocomplete": "username", "autocapitalize": "none"})
 
@@ -19,10 +21,19 @@ USERNAME = forms.TextInput({"autocomplete": "username", "autocapitalize": "none"
 class Actions(forms.CharField):
     """One action a line, with its meaning after a colon or a tab.
 
-    A name that holds a colon itself stands in quotation marks, as it would in a CSV file.
+    A name that holds a colon itself stands in quotation marks, as it would in a CSV file. A
+    pasted table with a header is read just as its file would be.
     """
 
     LINE = re.compile(r'\s*(?:"((?:[^"]|"")*)"|([^:\t]*)) *(?:[:\t](.*))?')
+    HEADER = re.compile(r'(?i)"?(name|actions?|action name)"?\s*([,;\t|].*)?')
+
+    def __init__(self) -> None:
+        super().__init__(
+            widget=forms.Textarea({"rows": 12}),
+            help_text="One a line, with its meaning for raters after a colon. A name alone keeps "
+            f"the meaning that it has; write {NO_MEANING} for none.",
+        )
 
     def prepare_value(self, value: Any) -> str:
         if isinstance(value, list):
@@ -31,6 +42,13 @@ class Actions(forms.CharField):
 
     def clean(self, value: Any) -> list[Action]:
         lines = super().clean(self.prepare_value(value)).splitlines()
+        if self.HEADER.fullmatch(lines[0]):
+            from analysis.tables import read_actions
+
+            try:
+                return read_actions(ContentFile("\n".join(lines).encode(), "The table"))
+            except InputError as error:
+                raise forms.ValidationError(str(error)) from None
         found = [self.LINE.fullmatch(line) for line in lines if line.strip()]
         return [Action(m[2] or (m[1] or "").replace('""', '"'), m[3] or "") for m in found if m]
 
@@ -77,12 +95,17 @@ class NewStudyForm(forms.ModelForm):
         fields = ["name", "raters_per_clip", "clips_per_assignment", "extra_checks"]
 
 
+class NameForm(forms.Form):
+    name = Study._meta.get_field("name").formfield(label="New name")
+
+
+class CopyForm(NameForm):
+    actions = Actions()
+
+
 class RulesForm(forms.ModelForm):
     prompt = forms.CharField(max_length=300, widget=forms.Textarea({"rows": 2}))
-    actions = Actions(
-        widget=forms.Textarea({"rows": 12}),
-        help_text="One a line. To give raters its meaning, add that after a colon.",
-    )
+    actions = Actions()
 
     class Meta:
         model = Study
@@ -99,6 +122,7 @@ class RulesForm(forms.ModelForm):
 class MemberForm(forms.Form):
     username = forms.CharField(label="Account name", max_length=150)
     role = forms.ChoiceField(choices=Role.choices)
+    was = forms.CharField(widget=forms.HiddenInput, required=False)
 
 
 class BudgetForm(forms.Form):

@@ -1,14 +1,11 @@
 """The list of studies, and setting one up: task, rules and team."""
 
-from copy import copy
-
-from django.contrib import messages
+from django.core.validators import slug_re
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
 from hits.models import Role
-from hits.web import rating
 from hits.web.console import forms
 from hits.web.console.accounts import show_link
 from hits.web.console.base import (
@@ -27,7 +24,6 @@ from hits.web.console.base import (
 )
 from hits.web.console.option_forms import form_for
 from hits.workflows.results import progress
-from hits.workflows.screening import policy
 from hits.workflows.studies import accounts, setup, teams
 from hits.workflows.studies.access import Actor, studies_of
 
@@ -46,40 +42,12 @@ def create(request: Request) -> HttpResponse:
     if form.is_valid():
         with errors_on(form):
             return redirect("overview", setup.create_study(request.user, **form.cleaned_data).study)
+    name = request.POST.get("name", "").strip()
+    if slug_re.match(name) and setup.just_created(
+        request.user, **form.cleaned_data | {"name": name}
+    ):
+        return redirect("overview", name)
     return render(request, "console/new_study.html", {"form": form})
-
-
-@study_view(Role.VIEWER, *READ, *WRITE)
-def rules(request: Request, actor: Actor) -> HttpResponse:
-    if request.method == "POST":
-        actor.require(Role.EDITOR)
-    initial = {"actions": actor.study.actions, "prompt": actor.study.prompt}
-    form = forms.RulesForm(posted(request), instance=copy(actor.study), initial=initial)
-    locked = setup.locked_fields(actor.study)
-    for name, field in form.fields.items():
-        field.disabled = name in locked or not actor.edits
-        if name in locked:
-            field.help_text = f"Locked, because {locked[name]}."
-    if form.is_valid():
-        with errors_on(form):
-            changes = {name: form.cleaned_data[name] for name in form.fields if name not in locked}
-            setup.change_study(actor, **changes)
-            messages.success(request, "Your changes have been saved.")
-            return redirect("rules", actor.study)
-    groups = [
-        (heading, [form[name] for name in names]) for heading, names in setup.RULE_GROUPS.items()
-    ]
-    return show(
-        request, actor, "rules", form=form, groups=groups, checks=policy.in_force(actor.study)
-    )
-
-
-@study_view(Role.VIEWER, *READ)
-def preview(request: Request, actor: Actor) -> HttpResponse:
-    study = actor.study
-    clips = study.clips.exclude(digest="").values_list("pk", flat=True)
-    urls = [reverse("clip-audio", args=[study, pk]) for pk in clips[: study.clips_per_assignment]]
-    return rating.preview(request, study, urls)
 
 
 @study_view(Role.VIEWER, *READ)
@@ -100,7 +68,7 @@ def team(request: Request, actor: Actor) -> HttpResponse:
 def change_team(request: Request, actor: Actor) -> HttpResponse:
     member = cleaned(forms.MemberForm(request.POST))
     removing = "remove" in request.POST
-    teams.set_role(actor, member["username"], None if removing else member["role"])
+    teams.set_role(actor, member["username"], None if removing else member["role"], member["was"])
     if removing and member["username"] == request.user.username:
         return redirect("studies")
     return back(request, "The team has been changed.")

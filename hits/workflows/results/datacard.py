@@ -5,14 +5,14 @@ from importlib.metadata import version
 from typing import Any
 
 from analysis.protocol import MAX_SCORE
-from analysis.wording import counted
+from analysis.wording import counted, joined
 from hits.models import Rater, RuleChange, Study
 from hits.models.studies import Response
 from hits.workflows.collecting import checks
 from hits.workflows.results import agreement, progress
 from hits.workflows.results.facts import Facts, facts
 from hits.workflows.screening import policy
-from hits.workflows.studies.setup import SCREENING
+from hits.workflows.studies.setup import QUESTION, SCREENING
 
 SOURCE = (
     "Elizalde, B., Revutchi, R., Das, S., Raj, B., Lane, I., and Heller, L. M. (2021). "
@@ -109,8 +109,7 @@ def _raters(study: Study, found: Facts) -> list[str]:
         (found.gave_none, f"Another {found.gave_none:,} began, but gave no score."),
         (
             found.rated_here,
-            "Those who rated on this site consented, and stated that they were fluent in English, "
-            "aged 18 to 60, wearing headphones and without a hearing impairment.",
+            f"Those who rated on this site consented{_eligibility(study)}.",
         ),
         (
             study.erased_raters,
@@ -118,6 +117,15 @@ def _raters(study: Study, found: Facts) -> list[str]:
             "in none of these figures.",
         ),
     )
+
+
+def _eligibility(study: Study) -> str:
+    if (statements := study.task.eligibility) is None:
+        return (
+            ", and stated that they were fluent in English, aged 18 to 60, wearing headphones and "
+            "without a hearing impairment"
+        )
+    return f", and confirmed {joined(f'“{each}”' for each in statements)}" if statements else ""
 
 
 def _checks(found: Facts) -> list[str]:
@@ -192,13 +200,14 @@ def _change(change: RuleChange) -> str:
     def shown(value: Any) -> str:
         return ("off", "on")[value] if isinstance(value, bool) else str(value)
 
-    field: Any = Study._meta.get_field(change.rule)
-    is_wording = isinstance(change.after, str | list) and not field.choices
+    field: Any = Study._meta.get_field("stored_task" if change.rule in QUESTION else change.rule)
+    name = change.rule if change.rule in QUESTION else field.verbose_name
+    is_wording = not (field.choices or isinstance(change.after, int | float))
     how = (
         "was edited" if is_wording else f"went from {shown(change.before)} to {shown(change.after)}"
     )
     when = f"On {change.made_at:%Y-%m-%d}, after {counted(change.ratings, 'rating')}"
-    return f"{when}, “{field.verbose_name}” {how}."
+    return f"{when}, “{name}” {how}."
 
 
 def _vectors(study: Study, found: Facts) -> list[str]:

@@ -54,7 +54,7 @@ def test_a_study_cannot_lose_its_last_owner(owner):
     assert owner.api("put", "team/owner/", role="viewer").status_code == 400
     assert (
         "needs an owner"
-        in owner.post("team/change/", username="owner", role="owner", remove="").text
+        in owner.post("team/change/", username="owner", role="owner", was="owner", remove="").text
     )
     assert owner.get().context["actor"].owns
 

@@ -25,7 +25,7 @@ METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 RATERS = ("api/v1/assignments/", "api/v1/launches/", "audio/", "rate/")
 PUBLIC = ("healthz", "login/", "join/", "api/v1/schema/", "api/v1/docs/")
 VIEWERS_MAY_POST = ("downloads/", "order/download/")
-EDITORS_PAGES = "^(uploads|imports|payments|bonuses|launches/paid)/|/participants/"
+EDITORS_PAGES = "^(deletion|uploads|imports|payments|bonuses|launches/paid)/|/participants/"
 
 
 def routes(patterns=None, prefix=""):
@@ -61,6 +61,7 @@ def url(study, owner):
         "benchmarks": job,
         "tokens": ApiToken.objects.get(user=owner.user),
         "people": owner.user,
+        "invitations": owner.user,
     }
 
     def url(route, name="study"):

@@ -92,6 +92,12 @@ def test_a_study_from_before_the_record_of_changes_claims_no_constancy(study):
     assert "Throughout" not in text
 
 
+def test_a_prompt_that_changed_before_the_first_rating_is_told_of(study):
+    ApiRater(make_link(study)).arrive()
+    setup.change_study(Actor(study), prompt="Another")
+    assert "after 0 ratings, “prompt” was edited" in card(study)
+
+
 def test_users_words_stay_text_in_markdown():
     study = make_study(1, prompt="Is it *loud*, _dry_ or [wet](x)?\n# <b>snake_case</b>")
     ApiRater(make_link(study)).work()
