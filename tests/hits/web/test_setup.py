@@ -110,5 +110,5 @@ def test_saving_the_rules_keeps_names_that_hold_colons_and_quotes(study, owner):
     owner.api("patch", "", actions=actions)
     form = owner.get("rules/").context["form"]
     page = owner.post("rules/", **{field.name: field.value() for field in form})
-    assert "have been saved" in page.text
+    assert "That changes nothing" in page.text
     assert owner.api("get", "").json()["actions"] == actions
