@@ -15,7 +15,7 @@ from analysis.audio.wav import wav_bytes
 from analysis.protocol import ACTION_NAMES
 from hits.models import Assignment, Rater
 from hits.workflows.collecting import checks
-from hits.workflows.recruiting import bonuses, launches, offers
+from hits.workflows.recruiting import bonuses, launches, quotes
 from hits.workflows.studies import importing, setup
 from hits.workflows.studies.access import Actor
 
@@ -59,7 +59,7 @@ def make_lab_link(study, name=""):
 
 
 def make_quote(study, platform, sandbox=None, **terms):
-    return offers.quote(study, offers.Terms(platform=platform, **terms), sandbox)
+    return quotes.quote(study, quotes.Terms(platform=platform, **terms), sandbox)
 
 
 def give_bonus(payment, amount, reason):

@@ -10,7 +10,16 @@ from hits.api.base import ResearcherViewSet
 from hits.api.serializers import launches as bodies
 from hits.api.serializers.options import serializer_for
 from hits.models import Payment, Role
-from hits.workflows.recruiting import bonuses, launches, offers, participants, payments, queries
+from hits.workflows.recruiting import (
+    bonuses,
+    holds,
+    launches,
+    offers,
+    participants,
+    payments,
+    queries,
+    quotes,
+)
 from hits.workflows.recruiting.participants import Paid
 
 
@@ -42,6 +51,14 @@ class Launches(ResearcherViewSet):
             launches.change_endings(self.actor, launch, **changes)
         return self.reply(launch)
 
+    @extend_schema(request=bodies.GoOnSerializer)
+    @action(["post"], True, "go-on")
+    def go_on(self, request: Request, study: str, pk: int) -> Response:
+        """Go on buying, after it stopped by itself. The launch's `offer.hold` says why it did."""
+        launch = queries.launches_of(self.actor.study).get(pk=pk)
+        holds.go_on(self.actor, launch, **self.read(bodies.GoOnSerializer))
+        return self.reply(launch)
+
     @extend_schema(responses=bodies.ParticipantsSerializer)
     @action(detail=True)
     def participants(self, request: Request, study: str, pk: int) -> Response:
@@ -57,11 +74,11 @@ class Launches(ResearcherViewSet):
         participants.mark_paid(self.actor, launch, self.chosen(Paid))
         return Response(status=status.HTTP_204_NO_CONTENT)
 
-    @extend_schema(request=serializer_for(offers.Terms), responses=bodies.QuoteSerializer)
+    @extend_schema(request=serializer_for(quotes.Terms), responses=bodies.QuoteSerializer)
     @action(["post"], detail=False)
     def quote(self, request: Request, study: str) -> Response:
         """What finishing the study on a platform would cost. This posts nothing."""
-        quote = offers.quote(self.actor.study, self.chosen(offers.Terms))
+        quote = quotes.quote(self.actor.study, self.chosen(quotes.Terms))
         return self.reply(quote, bodies.QuoteSerializer)
 
 

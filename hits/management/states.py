@@ -7,7 +7,7 @@ from django.core.management import CommandParser
 from analysis.errors import InputError
 from hits.management.base import StudyCommand, columns
 from hits.models import Launch
-from hits.workflows.recruiting import launches, sweeps
+from hits.workflows.recruiting import launches, queries, standing, sweeps
 from hits.workflows.studies.access import Actor
 
 
@@ -32,9 +32,24 @@ class StateCommand(StudyCommand):
         if not chosen:
             raise InputError(f"{actor.study} has no such launch that is active or paused.")
         for launch in chosen:
-            launches.set_state(actor, launch, self.state)
+            self.change(actor, launch, options)
         for offer in sweeps.due().filter(launch__in=chosen):
             if problem := sweeps.sweep(offer).problem:
                 self.say(f"{problem} It may not know of this yet; the server will try again.")
-        rows = [{"platform": c.platform, "code": c.code, "state": c.state} for c in chosen]
-        self.result({"launches": rows}, columns(list(row.values()) for row in rows))
+            if offer.hold:
+                self.say(f"Buying has stopped. {offer.hold_reason}")
+        now = queries.launches_of(actor.study).filter(pk__in=[c.pk for c in chosen]).order_by("pk")
+        rows = [
+            {
+                "platform": each.platform,
+                "code": each.code,
+                "state": each.state,
+                "pending": each.is_paid and each.offer.pending,
+            }
+            for each in now
+        ]
+        lines = ([each.platform, each.code, standing.state_label(each).lower()] for each in now)
+        self.result({"launches": rows}, columns(lines))
+
+    def change(self, actor: Actor, launch: Launch, options: dict[str, Any]) -> None:
+        launches.set_state(actor, launch, self.state)

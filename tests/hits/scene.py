@@ -5,11 +5,16 @@ from contextlib import contextmanager
 from itertools import count
 from urllib.parse import parse_qsl, urlsplit
 
+from django.core.cache import cache
+from django.db.models import F
+
 from hits.models import Payment, Rating
 from hits.platforms.interface import SANDBOX_CREDENTIAL
 from hits.platforms.sandbox import SANDBOXES
+from hits.platforms.sandbox.server import Fault
 from hits.workflows.collecting import leases
 from hits.workflows.recruiting import offers, standing, sweeps
+from hits.workflows.studies import slots
 from hits.workflows.studies.access import Actor
 from support import factories
 from support.factories import (
@@ -46,6 +51,13 @@ class Scene:
         self.offer = offers.launch_paid(Actor(quote.study), quote, places * quote.place_cost).offer
         return self.offer
 
+    def add_clips(self, count, ms=200):
+        """Rows alone, which is all that dealing and buying look at."""
+        for _ in range(count):
+            name = f"added-{next(self.names)}.wav"
+            self.study.clips.create(filename=name, digest=name, duration_ms=ms)
+        slots.recount(self.study.clips.filter(filename__startswith="added"))
+
     def sweep(self, times=2):
         for _ in range(times):
             sweeps.sweep(self.offer)
@@ -61,12 +73,21 @@ class Scene:
 
     def impostor(self, name, ticket="INVENTED"):
         names = self.sandbox.client.ticket_parameters
-        return factories.ApiRater(self.offer.launch, **{names[0]: name, names[1]: ticket})
+        query = {names[0]: name, names[1]: ticket, "hitId": next(iter(self.sandbox.tasks))}
+        return factories.ApiRater(self.offer.launch, **query)
+
+    @contextmanager
+    def outage(self):
+        self.sandbox.faults = lambda call: Fault.ERROR_BEFORE
+        yield
+        self.sandbox.faults = lambda call: None
+        cache.clear()
 
     def pass_time(self, **delta):
         factories.pass_time(**delta)
         self.sandbox.pass_time(factories.timedelta(**delta).total_seconds())
         leases.expire()
+        Payment.objects.update(return_asked_at=F("return_asked_at") - factories.timedelta(**delta))
 
     def fail(self, calls, fault, times=1):
         faults = [fault] * times
@@ -108,6 +129,12 @@ class Worker(factories.ApiRater):
         way_back = self.arrive().json()["exit"]
         self.sandbox.submit(self.place, query_of(way_back["url"]) | way_back["form"])
         return self
+
+    def fail_headphones(self):
+        """Returns the way back."""
+        self.arrive()
+        self.answer_headphones(1, wrong=1)
+        return self.answer_headphones(2, wrong=1).json()["exit"]
 
     def give_back(self):
         self.sandbox.give_back(self.place)

@@ -1,21 +1,47 @@
+from typing import Any
+
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from hits.api.serializers.fields import ForEditors, Money, Plain
 from hits.api.serializers.options import serializer_for
 from hits.models import Bonus, Launch, Offer, Payment
 from hits.workflows import site
-from hits.workflows.recruiting import links
+from hits.workflows.recruiting import holds, links
 from hits.workflows.recruiting.launches import Endings
 from hits.workflows.recruiting.participants import Standing
 
 
+class HoldSerializer(Plain):
+    cause = serializers.ChoiceField(Offer.Hold.choices)
+    reason = serializers.CharField()
+    cost = Money(help_text="Of finishing, as it would be quoted now.")
+    limit = Money(help_text="The launch's new limit, if you go on.")
+    obstacle = serializers.CharField(help_text="What has to change before you can.")
+
+
 class OfferSerializer(serializers.ModelSerializer[Offer]):
-    reward = Money()
-    budget = Money()
+    reward, budget, quoted = Money(), Money(), Money()
+    limit = Money(help_text="The most that is spent without a decision.")
+    hold = serializers.SerializerMethodField(help_text="Why buying stopped by itself.")
 
     class Meta:
         model = Offer
-        fields = ["currency", "reward", "minutes", "budget", "sandbox"]
+        fields = ["currency", "reward", "minutes", "budget", "quoted", "limit", "sandbox"]
+        fields += ["pending", "hold"]
+
+    @extend_schema_field(HoldSerializer(allow_null=True))
+    def get_hold(self, offer: Offer) -> Any:
+        if not offer.hold:
+            return None
+        found = {"cause": offer.hold, "reason": offer.hold_reason}
+        return HoldSerializer(found | holds.proposal(offer)._asdict()).data
+
+
+class GoOnSerializer(Plain):
+    limit = Money(
+        required=False, help_text="The hold's, so that you agree to no more than you saw."
+    )
 
 
 class LaunchSerializer(serializers.ModelSerializer[Launch]):
@@ -60,13 +86,20 @@ class QuoteSerializer(Plain):
     platform = serializers.CharField(source="terms.platform")
     currency = serializers.CharField(source="terms.currency")
     approval_rate_over = serializers.IntegerField(source="terms.approval_rate_over")
-    approvals_over = serializers.IntegerField(source="terms.approvals_over")
+    approvals_over = serializers.IntegerField()
+    project = serializers.CharField(source="account.project", default="")
+    funds = Money(source="account.funds", allow_null=True, help_text="Null without credentials.")
+    pool = serializers.IntegerField(allow_null=True, help_text="People who pass the filters.")
     hourly = Money()
     minutes = serializers.IntegerField()
     places = serializers.IntegerField()
+    replacements = serializers.IntegerField(source="forecast.replacements")
+    screen_outs = serializers.IntegerField(source="forecast.screen_outs")
     reward = Money()
+    screen_out_pay = Money()
     fees = Money()
-    total = Money(help_text="Before replacements.")
+    total = Money(help_text="With replacements, screen-outs and fees.")
+    limit = Money(help_text="The most that the launch spends without a decision.")
     suggested_budget = Money()
 
 
@@ -77,7 +110,7 @@ class PaymentSearchSerializer(Plain):
 class PaymentSerializer(serializers.ModelSerializer[Payment]):
     launch = serializers.IntegerField(source="offer_id")
     rater = serializers.IntegerField(source="assignment.rater_id", allow_null=True)
-    reward = Money(source="offer.reward")
+    reward = Money(source="posting.reward")
 
     class Meta:
         model = Payment

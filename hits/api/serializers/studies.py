@@ -129,6 +129,12 @@ class SpendingSerializer(Plain):
     payments = serializers.DictField(source="standing.payments", child=serializers.IntegerField())
 
 
+class TotalSerializer(Plain):
+    currency = serializers.CharField()
+    rewards, bonuses, fees, spent = Money(), Money(), Money(), Money()
+    committed = Money(help_text="With all that is bought or owed.")
+
+
 class ProgressSerializer(Plain):
     clips = serializers.IntegerField(source="coverage.clips")
     clips_complete = serializers.IntegerField(source="coverage.complete")
@@ -144,5 +150,7 @@ class ProgressSerializer(Plain):
         help_text="How the latest assignments ended.",
     )
     exclusions = serializers.DictField(child=serializers.IntegerField(), help_text="By rule.")
-    spending = SpendingSerializer(allow_null=True)
+    spending = SpendingSerializer(allow_null=True, help_text="Of the latest paid launch.")
+    totals = TotalSerializer(many=True, help_text="Of all launches, by currency.")
+    closed = serializers.CharField(help_text="Why nobody can start, if that is so.")
     warnings = serializers.ListField(child=serializers.CharField())

@@ -10,7 +10,7 @@ from hits.models import Launch
 from hits.platforms import PLATFORMS
 from hits.workflows import site
 from hits.workflows.options import declared
-from hits.workflows.recruiting import launches, links, money, offers
+from hits.workflows.recruiting import launches, links, money, offers, quotes
 from hits.workflows.studies.access import Actor
 
 
@@ -21,7 +21,7 @@ class Command(StudyCommand):
         super().add_arguments(parser)
         parser.add_argument("platform", type=str.lower, choices=Launch.Platform.values)
         add_flags(parser, launches.Link, but=["platform"])
-        add_flags(parser, offers.PaidLaunch, but=["platform", "reward"])
+        add_flags(parser, offers.PaidLaunch, but=["platform", "reward", "total"])
         add_yes(parser)
 
     def run(self, actor: Actor, **options: Any) -> None:
@@ -43,7 +43,7 @@ class Command(StudyCommand):
     def launch_paid(self, actor: Actor, options: dict[str, Any]) -> Launch:
         if any(options[each.name] for each in declared(launches.Link) if not each.required):
             raise InputError("--rater, and a recruiter's ID and endings, are for links.")
-        quote = offers.quote(actor.study, read_flags(offers.Terms, options))
+        quote = quotes.quote(actor.study, read_flags(quotes.Terms, options))
         self.say(columns(quote.lines()))
         if options["budget"] is None:
             raise InputError(
@@ -53,10 +53,14 @@ class Command(StudyCommand):
         budget = money.to_cents(options["budget"])
         cap = money.show(budget, quote.terms.currency)
         if budget < quote.total:
-            self.say(f"A budget of {cap} covers only {budget // quote.place_cost:,} of the places.")
+            self.say(f"A budget of {cap} is below the total, so the study may not finish.")
         self.confirm(f"Spend up to {cap} of real money on {quote.service.name}?", options["yes"])
         launch = offers.launch_paid(actor, quote, budget, skip_doctor=bool(options["skip_doctor"]))
+        if launch.offer.pending:
+            self.say(
+                f"{quote.service.name} has not confirmed the launch. The server will try again."
+            )
         if launch.offer.problem:
-            self.say(f"{launch.offer.problem} The server will try again.")
+            self.say(launch.offer.problem)
         self.say("Keep `serve` running: it buys places and pays. `payments` shows how far.")
         return launch

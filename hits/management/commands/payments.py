@@ -7,7 +7,17 @@ from analysis.errors import InputError
 from hits.management.base import StudyCommand, columns
 from hits.management.flags import add_flags, read_flags
 from hits.models import Bonus, Offer, Payment
-from hits.workflows.recruiting import bonuses, money, offers, payments, queries, standing, sweeps
+from hits.workflows.recruiting import (
+    bonuses,
+    holds,
+    money,
+    offers,
+    payments,
+    queries,
+    standing,
+    sweeps,
+    totals,
+)
 from hits.workflows.studies.access import Actor
 
 Row = TypeVar("Row", Payment, Bonus)
@@ -47,7 +57,11 @@ class Command(StudyCommand):
             sweeps.sweep(offer)
         every = Offer.objects.filter(launch__study=study).order_by("pk")
         reports = [_report(offer, options["all"]) for offer in every]
-        self.result({"launches": reports}, "\n\n".join(map(_text, reports)))
+        added_up = totals.added_up(totals.by_launch(study))
+        self.result(
+            {"launches": reports, "totals": [total._asdict() for total in added_up]},
+            "\n\n".join([*map(_text, reports), *map(_total_text, added_up)]),
+        )
 
     def decide(self, actor: Actor, options: dict[str, Any]) -> None:
         rows = queries.payments_of(actor.study)
@@ -75,6 +89,7 @@ def _report(offer: Offer, everything: bool) -> dict[str, Any]:
         "currency": offer.currency,
         "budget": offer.budget,
         **standing.standing(offer)._asdict(),
+        "going_on": str(holds.proposal(offer)) if offer.hold else "",
         "listed": [
             {
                 "payment": payment.pk,
@@ -98,13 +113,19 @@ def _report(offer: Offer, everything: bool) -> dict[str, Any]:
     }
 
 
+def _total_text(total: totals.Total) -> str:
+    rewards, extras, fees, spent, _ = (money.show(cents, total.currency) for cents in total[1:])
+    return f"In all launches: {spent}, of which rewards {rewards}, bonuses {extras}, fees {fees}."
+
+
 def _text(report: dict[str, Any]) -> str:
     def show(cents: int) -> str:
         return money.show(cents, report["currency"])
 
     counts = ", ".join(f"{count:,} {state}" for state, count in report["payments"].items())
     lines = [
-        ("Launch", f"{report['platform']}, {report['state']}"),
+        ("Launch", f"{report['platform']}, {report['state']}" + ", pending" * report["pending"]),
+        ("Quoted", f"{show(report['quoted'])}; buying stops by {show(report['limit'])}"),
         ("Spent", f"{show(report['spent'])} of {show(report['budget'])}"),
         ("Committed", f"{show(report['committed'])}, with what is owed and on offer"),
         ("Places", f"{report['places_on_offer']:,} on offer, {report['places_needed']:,} needed"),
@@ -113,6 +134,8 @@ def _text(report: dict[str, Any]) -> str:
     if report["real_hourly"]:
         lines.append(("Pay per hour", f"{show(report['real_hourly'])} at the median time taken"))
     parts = [columns(lines), *report["warnings"]]
+    if report["going_on"]:
+        parts.append(f"{report['going_on']} `resume` goes on.")
     extras = [bonus | {"amount": show(bonus["amount"])} for bonus in report["bonuses"]]
     for rows in filter(None, (report["listed"], extras)):
         header = [name.replace("_", " ").capitalize() for name in rows[0]]

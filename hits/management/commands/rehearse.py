@@ -4,17 +4,20 @@ from django.core.management import CommandParser
 
 from hits.management.base import StudyCommand, columns
 from hits.management.flags import add_flags, read_flags
+from hits.platforms import PLATFORMS
 from hits.workflows.recruiting import money
 from hits.workflows.simulation.rehearsals import Rehearsal, rehearse
 from hits.workflows.studies.access import Actor
 
+INVENTED = "invented, so they do not show whether the rules suit your study"
 LINES = {
-    "Copy": "{study}",
+    "Copy": "{study}, on a sandbox of {name}",
     "Clips complete": "{clips_complete:,} of {clips:,}",
-    "Simulated raters": "{raters:,} finished, {left:,} left",
+    "Simulated raters": "{raters:,} people, whose answers were {answers}",
     "Careless excluded": "{careless_excluded:,} of {careless:,}",
     "Honest excluded": "{honest_excluded:,} of {honest:,}",
-    "Paid": "{paid:,}, of whom {paid_for_no_work:,} found no work",
+    "Assignments": "{finished:,} finished, {left:,} left, {screened_out:,} screened out",
+    "Rewards paid": "{paid:,}, of which {paid_for_no_work:,} for no work",
     "Not paid": "{rejected:,} rejected, {held:,} held for your decision",
     "Ledger": "{paid_twice} paid twice, {honest_unpaid} honest but unpaid",
     "Calls that failed": "{failed_calls:,} of {calls:,}",
@@ -31,12 +34,18 @@ class Command(StudyCommand):
     def run(self, actor: Actor, **options: Any) -> None:
         with self.progress() as progress:
             found = rehearse(actor, read_flags(Rehearsal, options), progress)
-        cost, most, cap = (
+        cost, most, cap, quoted = (
             money.show(cents, found["currency"])
-            for cents in (found["cost"], found["most_cost"], found["budget"])
+            for cents in (found["cost"], found["most_cost"], found["budget"], found["quoted"])
         )
         if_held = f", or {most} if you pay those held" if found["held"] else ""
-        honest = found["raters"] - found["careless"]
-        lines = [(name, text.format(**found, honest=honest)) for name, text in LINES.items()]
-        lines.append(("Simulated cost", f"{cost}{if_held}; the cap was {cap}"))
+        words = {
+            "honest": found["raters"] - found["careless"],
+            "name": PLATFORMS[found["platform"]].name,
+            "answers": "like your lab's" if found["like_the_lab"] else INVENTED,
+        }
+        lines = [(name, text.format(**found, **words)) for name, text in LINES.items()]
+        lines.append(("Simulated cost", f"{cost}{if_held}; quoted at {quoted}, capped at {cap}"))
+        if found["stopped_because"]:
+            lines.append(("Buying stopped", found["stopped_because"]))
         self.result(found, columns(lines))

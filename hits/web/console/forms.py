@@ -129,6 +129,11 @@ class BudgetForm(forms.Form):
     budget = Money(help_text=offers.BUDGET)
 
 
+class GoOnForm(forms.Form):
+    limit = forms.IntegerField(min_value=0, required=False)
+
+
 class ConfirmForm(BudgetForm):
     reward = forms.IntegerField(widget=forms.HiddenInput)
+    total = forms.IntegerField(widget=forms.HiddenInput, required=False)
     agreed = forms.BooleanField(label="I understand that this spends real money, up to the budget")

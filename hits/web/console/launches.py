@@ -1,5 +1,7 @@
 """Launching a study, changing its launches, and deciding on payments."""
 
+from urllib.parse import urlencode
+
 from django.conf import settings
 from django.http import HttpResponse
 from django.shortcuts import redirect
@@ -26,8 +28,21 @@ from hits.web.console.option_forms import OptionsForm, form_for
 from hits.workflows import site
 from hits.workflows.jobs import orders
 from hits.workflows.operations.address import Address
-from hits.workflows.recruiting import bonuses, launches, links, offers, payments, queries, readiness
+from hits.workflows.recruiting import (
+    bonuses,
+    holds,
+    launches,
+    links,
+    offers,
+    payments,
+    queries,
+    quotes,
+    readiness,
+    totals,
+)
 from hits.workflows.studies.access import Actor
+
+PLATFORM_TO_BE_TOLD = "That is recorded. It takes effect when the platform confirms it."
 
 
 @study_view(Role.VIEWER, *READ)
@@ -58,18 +73,29 @@ def launch_link(request: Request, actor: Actor) -> HttpResponse:
 
 @study_view(Role.EDITOR, *READ, *WRITE)
 def launch_paid(request: Request, actor: Actor) -> HttpResponse:
-    """The terms are in the address, so the cost can be shown to whoever has to approve it."""
-    terms = form_for(offers.Terms)(request.GET or None)
-    confirmation, quote = forms.ConfirmForm(posted(request)), None
+    """The terms are in the address, so the cost can be shown to whoever has to approve it.
+
+    Every button sends the terms as they stand on the page, and those are the ones that count.
+    """
+    sent = request.GET.dict() | request.POST.dict()
+    terms, quote = form_for(quotes.Terms)(sent or None), None
+    if "quote" in request.POST:
+        return redirect(f"{request.path}?{urlencode({n: sent.get(n, '') for n in terms.fields})}")
     if terms.is_valid():
         with errors_on(terms):
-            quote = offers.quote(actor.study, offers.Terms(**terms.cleaned_data))
+            if "rehearse" in request.POST:
+                return to_job(orders.order(actor, "rehearsal", **terms.cleaned_data))
+            quote = quotes.quote(actor.study, quotes.Terms(**terms.cleaned_data))
+    confirmation = forms.ConfirmForm(posted(request))
     if quote and confirmation.is_valid():
         with errors_on(confirmation):
-            agreed = {name: confirmation.cleaned_data[name] for name in ("reward", "budget")}
+            agreed = {n: confirmation.cleaned_data[n] for n in ("reward", "total", "budget")}
             return to_job(orders.order(actor, "launch", **terms.cleaned_data, **agreed))
     if quote:
-        confirmation.initial = {"budget": decimal(quote.suggested_budget), "reward": quote.reward}
+        shown = {"reward": quote.reward, "total": quote.total}
+        confirmation.initial = shown | {"budget": decimal(quote.suggested_budget)}
+        if confirmation.is_bound and confirmation.errors:  # the new cost needs agreeing afresh
+            confirmation.data = request.POST.dict() | shown | {"agreed": ""}
     return show(request, actor, "launch_paid", terms=terms, quote=quote, confirmation=confirmation)
 
 
@@ -78,7 +104,10 @@ def change_launch(request: Request, actor: Actor, pk: int) -> HttpResponse:
     launch = queries.launches_of(actor.study).get(pk=pk)
     if (state := request.POST.get("state", "")) in Launch.State.values:
         launches.set_state(actor, launch, state)
-        return back(request, f"The launch is {state}.")
+        return back(request, PLATFORM_TO_BE_TOLD if launch.is_paid else f"The launch is {state}.")
+    if "go_on" in request.POST:
+        holds.go_on(actor, launch, **cleaned(forms.GoOnForm(request.POST)))
+        return back(request, PLATFORM_TO_BE_TOLD)
     offers.set_budget(actor, launch, **cleaned(forms.BudgetForm(request.POST)))
     return back(request, "The budget has been changed.")
 
@@ -87,12 +116,14 @@ def change_launch(request: Request, actor: Actor, pk: int) -> HttpResponse:
 def payment_list(request: Request, actor: Actor) -> HttpResponse:
     state = request.GET.get("state", "")
     found = queries.payments_of(actor.study, state if state in Payment.State.values else "")
-    page = page_of(request, found)
+    page, by_launch = page_of(request, found), totals.by_launch(actor.study)
     return show(
         request,
         actor,
         "payments",
         page=page,
+        by_launch=by_launch.items(),
+        totals=totals.added_up(by_launch),
         state=state,
         states=Payment.State.choices,
         bonuses=queries.bonuses_of(actor.study, unpaid=True)[:50],
@@ -109,6 +140,7 @@ def payment(request: Request, actor: Actor, pk: int) -> HttpResponse:
         payment=found,
         bonuses=queries.bonuses_of(actor.study).filter(payment=found),
         decide_by=payments.decide_by(found),
+        bar=payments.bar_to_approval(found),
         shortest=payments.SHORTEST_REJECTION,
         may_decide=actor.spends or found.offer.sandbox,
     )
@@ -125,7 +157,7 @@ def decide_payment(request: Request, actor: Actor, pk: int) -> HttpResponse:
         bonuses.grant(actor, [found], chosen(bonuses.NewBonus, sent))
     if found.offer.sandbox:
         return back(request, "That is recorded. This was a rehearsal, so no platform is told.")
-    return back(request, "That is recorded. The platform will hear of it shortly.")
+    return back(request, PLATFORM_TO_BE_TOLD)
 
 
 @study_view(Role.EDITOR, *WRITE)

@@ -5,7 +5,7 @@ import secrets
 from functools import cache
 
 from django.core import signing
-from django.db.models import Max
+from django.db.models import Max, Sum
 from django.utils.crypto import salted_hmac
 
 from hits.db import bulk
@@ -96,7 +96,10 @@ def check_launch(launch: Launch, address: str) -> None:
 
 def deal(assignment: Assignment, address: str) -> None:
     study, rater = assignment.launch.study, assignment.rater
-    clips = dealing.next_for_lab(study, rater) if rater.is_lab else dealing.take(study, rater)
+    if rater.is_lab:
+        clips = dealing.next_for_lab(study, rater)
+    else:
+        clips = dealing.take(study, rater, _audio_ms(assignment.launch))
     if not clips:
         heard_all = (
             rater.ratings.exists() and not dealing.unheard(study, rater).exclude(digest="")[:1]
@@ -141,12 +144,18 @@ def _reopen(assignment: Assignment, address: str) -> None:
         return
     gone = list(ratings.regular().filter(scores="", clip__open_slots=0).order_by("-position"))
     if gone and not rater.is_lab:
-        others = dealing.take_unheard(assignment.launch.study, rater, len(gone))
+        launch, kept = assignment.launch, ratings.regular().exclude(pk__in=[r.pk for r in gone])
+        room = _audio_ms(launch) - kept.aggregate(ms=Sum("clip__duration_ms", default=0))["ms"]
+        others = dealing.take_unheard(launch.study, rater, len(gone), room)
         # No position is used twice, since a browser may still have the old clip's audio.
         after = ratings.aggregate(last=Max("position"))["last"]
         _add(assignment, [(clip, Rating.Kind.REGULAR) for clip in others], after + 1)
         ratings.filter(pk__in=[rating.pk for rating in gone[: len(others)]]).delete()
     leases.take_back(assignment, address)
+
+
+def _audio_ms(launch: Launch) -> int:
+    return launch.offer.audio_ms if launch.is_paid else dealing.ANY_LENGTH
 
 
 def _add(assignment: Assignment, dealt: list[tuple[int, Rating.Kind]], first_position: int) -> None:

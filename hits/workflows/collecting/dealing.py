@@ -9,8 +9,10 @@ from django.db.models.functions import Random
 from hits.db.prepared import Parameter, Select, Update
 from hits.models import Clip, Rater, Rating, Study
 
+ANY_LENGTH = 2**31 - 1
 
-def take(study: Study, rater: Rater) -> list[int]:
+
+def take(study: Study, rater: Rater, audio_ms: int = ANY_LENGTH) -> list[int]:
     """Take a slot on the clips that need one most and that this rater has not heard.
 
     Serving the emptiest clips first keeps assignments full to the end of a study. Shuffling
@@ -18,13 +20,16 @@ def take(study: Study, rater: Rater) -> list[int]:
 
     A clip that they heard as gold or practice comes again only when nothing else is left. Without
     that, a panel of three could never give it three ratings.
+
+    The clips last at most `audio_ms` together, which is what a paid rater's reward covers.
     """
     count = study.clips_per_assignment
-    return take_unheard(study, rater, count) or _take(_neediest(unrated, count), study, rater)
+    first_time = take_unheard(study, rater, count, audio_ms)
+    return first_time or _take(_neediest(unrated, count), study, rater, audio_ms)
 
 
-def take_unheard(study: Study, rater: Rater, count: int) -> list[int]:
-    return _take(_neediest(unheard, count), study, rater)
+def take_unheard(study: Study, rater: Rater, count: int, audio_ms: int) -> list[int]:
+    return _take(_neediest(unheard, count), study, rater, audio_ms)
 
 
 def next_for_lab(study: Study, rater: Rater) -> list[int]:
@@ -48,17 +53,21 @@ def _without(
     return Clip.objects.filter(~Exists(theirs), Q(study=study))
 
 
-def _take(neediest: Select, study: Study, rater: Rater) -> list[int]:
-    ids = [row.id for row in neediest(study=study.pk, rater=rater.pk)]
-    for clip in ids:
-        _take_slot()(clip=clip)
+def _take(neediest: Select, study: Study, rater: Rater, audio_ms: int) -> list[int]:
+    ids = []
+    for clip in neediest(study=study.pk, rater=rater.pk, audio_ms=audio_ms):
+        if clip.duration_ms <= audio_ms:
+            audio_ms -= clip.duration_ms
+            _take_slot()(clip=clip.id)
+            ids.append(clip.id)
     return ids
 
 
 @cache
 def _neediest(among: Callable[[Parameter, Parameter], QuerySet[Clip]], count: int) -> Select:
     clips = among(Parameter("study"), Parameter("rater")).filter(open_slots__gt=0)
-    return Select(clips.order_by("-open_slots", "shuffle")[:count], id="pk")
+    clips = clips.filter(duration_ms__lte=Parameter("audio_ms")).order_by("-open_slots", "shuffle")
+    return Select(clips[:count], id="pk", duration_ms="duration_ms")
 
 
 @cache

@@ -7,7 +7,7 @@ from django.db.models import Q
 from hits.models import Assignment, Launch
 from hits.workflows.collecting import arrivals, checks
 from hits.workflows.collecting.refusals import Cause, RefusedError
-from hits.workflows.recruiting import links, tickets
+from hits.workflows.recruiting import links, ticket_checks, tickets
 from hits.workflows.screening import review
 
 
@@ -21,6 +21,8 @@ def admit(
     study, ticket = launch.study, tickets.read(launch, query)
     address = arrivals.fingerprint(study, address)
     arrival = key and arrivals.fingerprint(study, key, rater_token)
+    if ticket and launch.is_paid:
+        ticket_checks.require_real(launch, ticket, query, address)
     with tickets.way_back(launch, ticket), study.locked():
         rater, is_new = arrivals.identify(launch, rater_token, ticket, key)
         if ticket:

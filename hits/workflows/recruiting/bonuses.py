@@ -44,7 +44,7 @@ def grant(actor: Actor, payments: Sequence[Payment], bonus: NewBonus) -> list[Bo
 
 def record(payment: Payment, amount: int, cost: int, reason: str) -> Bonus:
     """The caller holds the study's lock, and has checked the budget."""
-    if payment.bonuses.filter(amount=amount, reason=reason).exclude(state=State.FAILED).exists():
+    if payment.bonuses.filter(amount=amount, reason=reason).exclude(state__in=Bonus.UNPAID):
         raise InputError(
             f"{payment} has this bonus already. For a second one, give another reason."
         )
@@ -57,11 +57,13 @@ def resolve(actor: Actor, bonus: Bonus, *, resend: bool) -> None:
     actor.require_spending(payment.offer)
     with actor.study.locked():
         bonus.refresh_from_db()
+        if bonus.state == State.CANCELLED:
+            raise InputError(f"{bonus} was given up. Give a new bonus instead.")
         if resend and bonus.state == State.FAILED:
             money.require_room(payment.offer, bonus.cost)
             this.update(listed_before_send=None)
         unpaid = bonus.state in (State.DUE, State.FAILED) or bonus.in_doubt
-        state = State.DUE if resend else State.FAILED
+        state = State.DUE if resend else State.CANCELLED
         if not (unpaid and this.filter(state=bonus.state).update(state=state, problem="")):
             raise InputError(f"{bonus} has been paid, or is on its way.")
         verb = "resent a bonus" if resend else "cancelled a bonus"

@@ -14,6 +14,10 @@ from hits.workflows.recruiting.links import RECRUITERS, recruiter_of
 from hits.workflows.studies.access import Actor
 from hits.workflows.studies.setup import require_audio
 
+HOW_TO_GO_ON = (
+    "To go on, agree to the cost on the Launch page, with `resume`, or at the API's go-on."
+)
+
 
 class Endings(Options):
     exit_url: str = option(
@@ -89,7 +93,7 @@ def change_endings(actor: Actor, launch: Launch, **changes: str) -> None:
 def set_state(actor: Actor, launch: Launch, state: str) -> None:
     """Pause, resume or stop. Raters who are under way can always finish, and be paid.
 
-    A platform hears of it in the next sweep.
+    A paid launch is then pending, until a sweep sees the change on the platform.
     """
     actor.require(Role.EDITOR)
     if launch.is_paid and state == Launch.State.ACTIVE:  # any editor may stop the spending
@@ -100,9 +104,14 @@ def set_state(actor: Actor, launch: Launch, state: str) -> None:
             return
         if launch.state == Launch.State.STOPPED:
             raise InputError("This launch was stopped for good. Launch the study again instead.")
+        offer = Offer.objects.filter(launch=launch)
+        if state == Launch.State.ACTIVE and (held := offer.exclude(hold="").first()):
+            raise InputError(f"Buying stopped by itself. {held.hold_reason} {HOW_TO_GO_ON}")
         launch.state = state
         launch.save(update_fields=["state"])
-        Offer.objects.filter(launch=launch).update(halted=False)
+        offer.update(halted=False, hold="", hold_reason="", idle_since=None, pending=True)
+        if launch.is_paid:
+            launch.offer.refresh_from_db(fields=["halted", "hold", "hold_reason", "pending"])
         actor.log("resumed" if state == Launch.State.ACTIVE else state, f"The {launch}.")
 
 

@@ -2,8 +2,9 @@
 
 import re
 from decimal import Decimal
+from typing import NamedTuple
 
-from django.db.models import Count, Q, Sum
+from django.db.models import F, Q, Sum
 
 from analysis.errors import InputError
 from hits.models import Bonus, Offer, Payment
@@ -26,25 +27,55 @@ def show(cents: int, currency: str) -> str:
     return f"{SYMBOLS[currency]}{cents / 100:,.2f}"
 
 
+class Paid(NamedTuple):
+    rewards: int
+    bonuses: int
+    fees: int
+
+
+def paid(offer: Offer) -> Paid:
+    """What the platform lists as paid."""
+    rewards = offer.payments.filter(state=Payment.State.PAID).aggregate(
+        net=Sum("posting__reward", default=0), total=Sum("posting__place_cost", default=0)
+    )
+    bonuses = Bonus.objects.filter(payment__offer=offer, state=Bonus.State.PAID).aggregate(
+        net=Sum("amount", default=0), total=Sum("cost", default=0)
+    )
+    fees = sum(part["total"] - part["net"] for part in (rewards, bonuses))
+    return Paid(rewards["net"], bonuses["net"], fees)
+
+
 def spent(offer: Offer) -> int:
-    paid = offer.payments.filter(state=Payment.State.PAID).count()
-    return paid * offer.place_cost + _bonuses(offer, Q(state=Bonus.State.PAID))
+    return sum(paid(offer))
+
+
+def on_offer(offer: Offer) -> int:
+    """The cost of the places that are free or being worked on."""
+    return offer.postings.aggregate(cost=Sum(F("unspent") * F("place_cost"), default=0))["cost"]
 
 
 def committed(offer: Offer) -> int:
     """The most that the launch can come to if nothing more is bought."""
     payable = Q(reported__in=[Status.SUBMITTED, Status.APPROVED]) | Q(state=Payment.State.APPROVING)
     payments = offer.payments.aggregate(
-        places=Count("pk", filter=payable) + Count("pk", filter=Q(extra=True))
+        places=Sum("posting__place_cost", filter=payable, default=0),
+        extras=Sum("posting__place_cost", filter=Q(extra=True), default=0),
     )
-    postings = offer.postings.aggregate(places=Sum("unspent", default=0))
-    places = payments["places"] + postings["places"]
-    return places * offer.place_cost + _bonuses(offer, ~Q(state=Bonus.State.FAILED))
+    granted = Bonus.objects.filter(payment__offer=offer).exclude(state__in=Bonus.UNPAID)
+    bonuses = granted.aggregate(cost=Sum("cost", default=0))["cost"]
+    screen_outs = offer.screen_outs.filter(settled=False).count() * offer.screen_out_cost
+    return sum(payments.values()) + on_offer(offer) + bonuses + screen_outs
 
 
 def room(offer: Offer) -> int:
-    offer.refresh_from_db(fields=["budget"])
+    """What a researcher may still decide to spend."""
+    offer.refresh_from_db(fields=["budget", "limit"])
     return offer.budget - committed(offer)
+
+
+def allowance(offer: Offer) -> int:
+    """What the launch may still spend by itself."""
+    return room(offer) - max(offer.budget - offer.limit, 0)
 
 
 def require_room(offer: Offer, cost: int) -> None:
@@ -59,8 +90,3 @@ def require_changeable(actor: Actor, payment: Payment) -> None:
     actor.require_spending(payment.offer)
     if not payment.worker:
         raise InputError("This rater was erased, so their payment can no longer be changed.")
-
-
-def _bonuses(offer: Offer, which: Q) -> int:
-    bonuses = Bonus.objects.filter(which, payment__offer=offer)
-    return bonuses.aggregate(cost=Sum("cost", default=0))["cost"]

@@ -10,7 +10,7 @@ from hits.models import Assignment, Launch, Role, Study, Visit
 from hits.platforms import Prolific
 from hits.platforms.interface import decimal
 from hits.workflows.options import Options, option
-from hits.workflows.recruiting import offers, postings
+from hits.workflows.recruiting import estimates
 from hits.workflows.studies.access import Actor
 
 # What is suggested for someone who was screened out, or who found no work.
@@ -57,8 +57,8 @@ class Paid(Options):
 
 
 def order_for(study: Study) -> Order:
-    minutes = offers.estimate_minutes(study)
-    places = postings.places_needed(study)
+    minutes = estimates.minutes(study, estimates.audio(study))
+    places = estimates.need_now(study).places
     return Order(places, minutes, _pay_for(minutes), _pay_for(TURNED_AWAY_MINUTES))
 
 
@@ -66,7 +66,7 @@ def summary(actor: Actor, launch: Launch) -> Summary:
     actor.require(Role.EDITOR)
     work = {each.ticket: each for each in launch.assignments.select_related("rater")}
     came = [_describe(visit, work.get(visit.participant)) for visit in launch.visits.order_by("pk")]
-    needed = postings.places_needed(actor.study)
+    needed = estimates.need_now(actor.study).places
     return Summary(participants=came, to_pay=_to_pay(launch, came), places_needed=needed)
 
 

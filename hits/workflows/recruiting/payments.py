@@ -4,12 +4,13 @@ from collections.abc import Collection
 from datetime import datetime, timedelta
 
 from django.db.models import Q
+from django.utils import timezone
 
 from analysis.errors import InputError
 from hits.models import Assignment, Offer, Payment
 from hits.platforms.interface import Status
 from hits.workflows.options import Options, option
-from hits.workflows.recruiting import bonuses, money, tickets
+from hits.workflows.recruiting import bonuses, money, syncing, tickets
 from hits.workflows.recruiting.session import PlatformSession
 from hits.workflows.screening.rules import breaks_paper_rule
 from hits.workflows.studies.access import Actor
@@ -25,7 +26,17 @@ SHORTEST_REJECTION = 100  # Prolific's limit, and a courtesy anywhere
 TRIPPED = "Gave a 3 or 4 to most actions. The platform's policy may not allow a rejection for that."
 TIMED_OUT = "Finished after the time limit. Approving sends the reward as a bonus."
 UNFINISHED = "Submitted with no finished work here. They may be about to return it."
+EMPTY = "Submitted with no ratings. Unless it is returned, or you approve it, it will be rejected."
+SCREENED_OUT = (
+    "Failed the headphone check, and submitted instead of returning. That is no ground to reject."
+)
 NO_WORK_AGAIN = "Found no work, and has been paid for that once already."
+PLEASE_RETURN = "We received no ratings with this submission."
+NOTHING_DONE = (
+    "Thank you for your interest. This was submitted without a single rating, so we are sorry that "
+    "we cannot pay for it. If you think that this is a mistake, please write to us."
+)
+RETURN_WAIT = timedelta(days=7)  # as Prolific asks
 TOO_LATE = "The platform had rejected it. Undo that on its site."
 
 
@@ -63,40 +74,49 @@ def settle(session: PlatformSession, postings: Collection[int]) -> None:
                 session.platform.approve(payment.ticket, was_rejected)
 
 
-def block_workers(session: PlatformSession) -> None:
-    """Spare those who will get no more work from taking a place that they would have to return."""
-    offer, launch = session.offer, session.offer.launch
-    excluded = launch.study.raters.filter(route=launch.platform, excluded=True)
-    unwanted = set(excluded.values_list("external_id", flat=True))
-    unwanted |= set(tickets.without_work(offer).values_list("worker", flat=True))
-    for worker in sorted(unwanted ^ set(offer.blocked)):
-        with session.attempt():
-            session.platform.block_worker(worker, worker in unwanted)
-            offer.blocked = sorted(set(offer.blocked) ^ {worker})
-            offer.save(update_fields=["blocked"])
+def ask_for_returns(session: PlatformSession) -> None:
+    """The platform would pay for an empty submission in the end, were it left alone."""
+    unasked = session.offer.payments.filter(
+        state=State.HELD, reported=Status.SUBMITTED, return_asked_at=None
+    )
+    for payment in unasked.filter(assignment__finished_at=None):
+        if _is_empty(session.offer, payment):
+            with session.attempt(payment):
+                session.platform.request_return(payment.ticket, PLEASE_RETURN)
+                this = Payment.objects.filter(pk=payment.pk)
+                this.update(return_asked_at=timezone.now(), problem="")
+
+
+def bar_to_approval(payment: Payment) -> str:
+    """Why approving this unpaid work would be refused, if it would."""
+    platform = tickets.platform_of(payment.offer)
+    if payment.state in (State.WORKING, State.LEFT):
+        return f"{payment} cannot be approved, since nothing was submitted."
+    if payment.reported == Status.REJECTED and not platform.reverses_rejections:
+        return f"A rejection can be undone only on {platform.name}'s own site."
+    is_old = timezone.now() - payment.reported_at > syncing.REVERSIBLE
+    if payment.reported == Status.REJECTED and is_old:
+        return f"A rejection can be undone only for {syncing.REVERSIBLE.days} days."
+    return ""
 
 
 def approve(actor: Actor, payment: Payment) -> None:
     """Pay for work that is held or, where the platform allows it, take a rejection back."""
     money.require_changeable(actor, payment)
-    offer = payment.offer
-    platform = tickets.platform_of(offer)
+    offer, posting = payment.offer, payment.posting
     with offer.launch.study.locked():
         payment.refresh_from_db()
         if payment.state in (State.APPROVING, State.PAID, State.COMPENSATED):
             return
-        if payment.state in (State.WORKING, State.LEFT):
-            raise InputError(f"{payment} cannot be approved, since nothing was submitted.")
+        if bar := bar_to_approval(payment):
+            raise InputError(bar)
         state = State.APPROVING
+        if payment.reported != Status.SUBMITTED:  # its place has gone to someone else
+            money.require_room(offer, posting.place_cost)
         if payment.reported == Status.TIMED_OUT:
             # Prolific does not say that its API can approve these.
-            money.require_room(offer, offer.place_cost)
-            bonuses.record(payment, offer.reward, offer.place_cost, "The reward for your work.")
+            bonuses.record(payment, posting.reward, posting.place_cost, "The reward for your work.")
             state = State.COMPENSATED
-        elif payment.reported == Status.REJECTED:
-            if not platform.reverses_rejections:
-                raise InputError(f"A rejection can be undone only on {platform.name}'s own site.")
-            money.require_room(offer, offer.place_cost)
         _decide(actor, payment, state, "", "approved work")
 
 
@@ -116,9 +136,11 @@ def reject(actor: Actor, payment: Payment, reason: str) -> None:
 
 
 def decide_by(payment: Payment) -> datetime | None:
-    """About when the platform will pay for held work by itself."""
+    """About when held work is settled unasked: paid by the platform or, if empty, rejected."""
     if payment.state != State.HELD or payment.reported != Status.SUBMITTED:
         return None
+    if payment.return_asked_at and _is_rejectable(payment.offer, payment):
+        return payment.return_asked_at + RETURN_WAIT
     return payment.reported_at + timedelta(days=tickets.platform_of(payment.offer).days_to_decide)
 
 
@@ -140,9 +162,32 @@ def _verdict(session: PlatformSession, payment: Payment) -> tuple[State, str]:
 def _verdict_without_work(offer: Offer, payment: Payment) -> tuple[State, str]:
     claimed = tickets.without_work(offer).filter(worker=payment.worker).order_by("pk")
     claims = list(claimed.values_list("pk", flat=True))
-    if payment.pk not in claims:
-        return State.HELD, UNFINISHED
-    return (State.APPROVING, "") if payment.pk == claims[0] else (State.HELD, NO_WORK_AGAIN)
+    if payment.pk in claims:
+        return (State.APPROVING, "") if payment.pk == claims[0] else (State.HELD, NO_WORK_AGAIN)
+    if not (payment.return_asked_at and _is_rejectable(offer, payment)):
+        return State.HELD, SCREENED_OUT if _was_screened_out(payment) else UNFINISHED
+    if timezone.now() - payment.return_asked_at < RETURN_WAIT:
+        return State.HELD, EMPTY
+    return State.REJECTING, NOTHING_DONE
+
+
+def _was_screened_out(payment: Payment) -> bool:
+    return hasattr(payment.assignment, "screen_out")
+
+
+def _is_rejectable(offer: Offer, payment: Payment) -> bool:
+    return _is_empty(offer, payment) and not _was_screened_out(payment)
+
+
+def _is_empty(offer: Offer, payment: Payment) -> bool:
+    """They rated nothing, are not about to, and were promised nothing."""
+    assignment = payment.assignment
+    if offer.restored or tickets.without_work(offer).filter(pk=payment.pk).exists():
+        return False  # after a restore, their work may have been lost
+    if assignment is None:
+        return True
+    is_at_work = assignment.status == Assignment.Status.OPEN
+    return not (is_at_work or assignment.ratings.exclude(scores="").exists())
 
 
 def _decide(actor: Actor, payment: Payment, state: State, reason: str, verb: str) -> None:

@@ -1,15 +1,13 @@
 """Keeping the places on a platform in step with what the study still needs."""
 
-import math
 from datetime import timedelta
 
-from django.db.models import Max, Sum
+from django.db.models import F, Q, Sum
 from django.utils import timezone
 
-from hits.models import Assignment, Launch, Offer, Posting, Rater, Study
-from hits.models.studies import Response
+from hits.models import Assignment, Launch, Offer, Posting
 from hits.platforms.interface import Listing, PostingSnapshot, Stage
-from hits.workflows.recruiting import money
+from hits.workflows.recruiting import estimates, money
 from hits.workflows.recruiting.session import PlatformSession
 
 # A place cannot be taken back, and whoever takes one that is no longer needed is paid anyway.
@@ -17,32 +15,46 @@ from hits.workflows.recruiting.session import PlatformSession
 WAVE = 90
 # By then, a posting that the platform does not list was never made.
 LISTING_LAG = timedelta(minutes=10)
+# Withdrawing places takes a new posting, so a few too many are left.
+TOLERATED = 0.2
 
 
-def places_needed(study: Study) -> int:
-    """The fewest assignments that could rate the clips which nobody holds."""
-    free = study.clips.filter(open_slots__gt=0).aggregate(
-        total=Sum("open_slots", default=0), most=Max("open_slots", default=0)
-    )
-    return max(math.ceil(free["total"] / study.clips_per_assignment), free["most"])
+def in_hand(offer: Offer) -> int:
+    held = [Assignment.Status.OPEN, Assignment.Status.SUBMITTED]
+    return offer.launch.assignments.filter(status__in=held).count()
+
+
+def waiting(offer: Offer) -> int:
+    """The places that are bought, and whose takers have yet to be dealt clips."""
+    return offer.postings.aggregate(places=Sum("unspent", default=0))["places"] - in_hand(offer)
 
 
 def shortfall(offer: Offer, needed: int) -> int:
-    """How many more places to buy, beyond those that are free or in a rater's hands."""
-    in_hand = [Assignment.Status.OPEN, Assignment.Status.SUBMITTED]
-    held = offer.launch.assignments.filter(status__in=in_hand).count()
-    unspent = offer.postings.aggregate(places=Sum("unspent", default=0))["places"]
-    return min(needed, WAVE) + held - unspent if needed else 0
+    """How many more places to buy."""
+    return min(needed, WAVE) - waiting(offer) if needed else 0
+
+
+def retire_surplus(offer: Offer, needed: int) -> bool:
+    """No platform lets a posting shrink, so one with too many places closes, and another opens."""
+    surplus = waiting(offer) - needed
+    if surplus <= needed * TOLERATED:
+        return False
+    for posting in offer.postings.filter(unspent__gt=F("working")).order_by("-retired", "-pk"):
+        if surplus > 0:
+            surplus -= posting.unspent - posting.working
+            Posting.objects.filter(pk=posting.pk).update(retired=True)
+    return True
 
 
 def buy(session: PlatformSession, needed: int) -> None:
-    """Record the places to post, as far as the budget goes."""
+    """Record the places to post, as far as the budget and the limit go."""
     offer, most = session.offer, session.platform.places_per_posting
     with offer.launch.study.locked():
-        places = min(shortfall(offer, needed), money.room(offer) // offer.place_cost)
+        places = min(shortfall(offer, needed), money.allowance(offer) // offer.place_cost)
         while places > 0:
-            roomy = offer.postings.filter(places__lt=most).exclude(stage=Stage.ENDED)
-            posting = (session.platform.postings_grow and roomy.last()) or Posting(offer=offer)
+            roomy = offer.postings.filter(places__lt=most, retired=False).exclude(stage=Stage.ENDED)
+            new = Posting(offer=offer, reward=offer.reward, place_cost=offer.place_cost)
+            posting = (session.platform.postings_grow and roomy.last()) or new
             added = min(places, most - posting.places)
             posting.places += added
             posting.unspent += added
@@ -58,9 +70,8 @@ def post(session: PlatformSession, posting: Posting, recruiting: bool) -> None:
         posting.save()
     elif recruiting:
         _set_stage(posting, Posting.CHANGING)
-        posting.external_id = session.platform.post(
-            listing(session.offer), posting.key, posting.places
-        )
+        posted = listing(session.offer)._replace(reward=posting.reward)
+        posting.external_id = session.platform.post(posted, posting.key, posting.places)
         posting.save()
     elif posting.stage == Posting.NEW or timezone.now() - posting.checked_at > LISTING_LAG:
         posting.delete()
@@ -68,24 +79,36 @@ def post(session: PlatformSession, posting: Posting, recruiting: bool) -> None:
 
 def reconcile(
     session: PlatformSession, posting: Posting, seen: PostingSnapshot, recruiting: bool
-) -> None:
-    """Take the next step towards open, paused or ended. The next fetch shows if it worked."""
-    platform, stopped = session.platform, session.offer.launch.state == Launch.State.STOPPED
+) -> bool:
+    """Take the next step towards open, paused or ended. True if a fetch has to confirm it."""
+    platform = session.platform
+    is_over = posting.retired or session.offer.launch.state == Launch.State.STOPPED
     if posting.stage == Stage.ENDED:
-        return
+        return False
     if recruiting:
         closed = seen.stage != Stage.OPEN and seen.unspent > seen.working
         if closed or posting.places > seen.places:
             _set_stage(posting, Posting.CHANGING)
             platform.open(posting.external_id, seen, listing(session.offer), posting.places)
+            return True
     elif seen.stage == Stage.OPEN:
         _set_stage(posting, Posting.CHANGING)
         platform.pause(posting.external_id)
-    elif stopped and not seen.working:
+        return True
+    elif is_over and not seen.working:
         if seen.stage == Stage.PAUSED:
             platform.end(posting.external_id)
         posting.unspent = 0
         _set_stage(posting, Stage.ENDED)
+    return False
+
+
+def are_in_step(offer: Offer, recruiting: bool) -> bool:
+    """Whether the platform was last seen offering the free places or, if not recruiting, none."""
+    if not recruiting:
+        return not offer.postings.filter(stage__in=[Stage.OPEN, Posting.CHANGING]).exists()
+    closed = Q(unspent__gt=F("working"), retired=False) & ~Q(stage=Stage.OPEN)
+    return not offer.postings.filter(closed).exists()
 
 
 def listing(offer: Offer) -> Listing:
@@ -95,8 +118,10 @@ def listing(offer: Offer) -> Listing:
         "have made each. You need headphones and fluent English, must be 18 to 60 years old and "
         "have no hearing impairment. We keep your answers, your times and your ID, for research."
     )
-    if study.response_to(Rater.Rule.HEADPHONES) == Response.EXCLUDE:
+    if estimates.screens_out(study):
         description += " A short headphone check comes first; if it fails, please return the task."
+    if offer.screen_out_pay:
+        description += f" You are then paid {money.show(offer.screen_out_pay, offer.currency)}."
     return Listing(
         title=study.title,
         description=description,
@@ -107,6 +132,7 @@ def listing(offer: Offer) -> Listing:
         minutes_allowed=offer.minutes_allowed,
         approval_rate_over=offer.approval_rate_over,
         approvals_over=offer.approvals_over,
+        blocked=offer.blocked,
     )
 
 

@@ -16,11 +16,17 @@ def launches_of(study: Study) -> QuerySet[Launch]:
 def payments_of(study: Study, state: str = "") -> QuerySet[Payment]:
     found = Payment.objects.filter(offer__in=list(Offer.objects.filter(launch__study=study)))
     found = found.filter(state=state) if state else found
-    return found.prefetch_related("offer__launch__study", "assignment__rater").order_by("-pk")
+    return found.prefetch_related("offer__launch__study", "posting", "assignment__rater").order_by(
+        "-pk"
+    )
 
 
 def payments_to(rater: Rater) -> QuerySet[Payment]:
-    return Payment.objects.filter(assignment__rater=rater).select_related("offer").order_by("-pk")
+    return (
+        Payment.objects.filter(assignment__rater=rater)
+        .select_related("offer", "posting")
+        .order_by("-pk")
+    )
 
 
 def bonuses_of(study: Study, unpaid: bool = False) -> QuerySet[Bonus]:

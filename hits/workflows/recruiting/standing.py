@@ -5,13 +5,19 @@ from typing import NamedTuple
 
 from django.db.models import Count, Q, QuerySet, Sum
 
-from hits.models import Bonus, Launch, Offer, Payment
-from hits.workflows.recruiting import money, postings, tickets
+from hits.models import Bonus, Launch, Offer, Payment, Posting
+from hits.platforms.interface import Stage
+from hits.workflows.recruiting import estimates, money, postings, tickets
 
 ENOUGH_TIMES = 5
+PENDING = {"active": "Opening", "paused": "Pausing", "stopped": "Stopping"}
 
 
 class Standing(NamedTuple):
+    pending: bool
+    hold: str
+    quoted: int
+    limit: int
     spent: int
     committed: int
     places_on_offer: int
@@ -24,15 +30,46 @@ class Standing(NamedTuple):
 def standing(offer: Offer) -> Standing:
     states = offer.payments.values_list("state").annotate(Count("pk")).order_by("state")
     found = Standing(
+        pending=offer.pending,
+        hold=offer.hold,
+        quoted=offer.quoted,
+        limit=offer.limit,
         spent=money.spent(offer),
         committed=money.committed(offer),
         places_on_offer=offer.postings.aggregate(places=Sum("unspent", default=0))["places"],
-        places_needed=postings.places_needed(offer.launch.study),
+        places_needed=estimates.need_now(offer.launch.study).places,
         payments=dict(states),
         real_hourly=_real_hourly(offer),
         warnings=[],
     )
     return found._replace(warnings=_warnings(offer, found))
+
+
+def state_label(launch: Launch) -> str:
+    """A paid launch's state is shown as a wish until the platform confirms it."""
+    if not launch.is_paid:
+        return launch.get_state_display()
+    if launch.offer.pending:
+        return PENDING[launch.state]
+    if launch.offer.hold:
+        return "Needs your decision"
+    is_idle = launch.state == Launch.State.ACTIVE and launch.offer.idle_since
+    return "Needs nobody" if is_idle else launch.get_state_display()
+
+
+def why_closed(launch: Launch) -> str:
+    """Why a launch that has not been stopped brings nobody new, although clips are free."""
+    name = launch.get_platform_display()
+    if launch.is_paid and launch.offer.hold:
+        return f"Buying on {name} waits for your decision."
+    if launch.state == Launch.State.PAUSED:
+        return f"The {name if launch.is_paid else 'link'} launch is paused."
+    if not launch.is_paid:
+        return ""
+    offered = launch.offer.postings.filter(stage__in=[Stage.OPEN, Posting.CHANGING], unspent__gt=0)
+    if launch.offer.pending:
+        return f"{name} has yet to confirm the launch."
+    return "" if offered.exists() else f"No place is on offer on {name}."
 
 
 def payments_to_see(offer: Offer) -> QuerySet[Payment]:
@@ -58,6 +95,11 @@ def _real_hourly(offer: Offer) -> int | None:
 def _warnings(offer: Offer, found: Standing) -> list[str]:
     platform, state = tickets.platform_of(offer), offer.launch.state
     warnings = [offer.problem] if offer.problem else []
+    if offer.hold:
+        warnings.append(f"Buying has stopped, and waits for your decision. {offer.hold_reason}")
+    if offer.pending and offer.problem:
+        still = "" if state == Launch.State.ACTIVE else " People may still be taking places."
+        warnings.append(f"{platform.name} has not confirmed that the launch is {state}.{still}")
     if offer.halted and state == Launch.State.PAUSED:
         warnings.append(f"{platform.name} had closed the task, so it is paused. Resume to go on.")
     short = state == Launch.State.ACTIVE and postings.shortfall(offer, found.places_needed) > 0
@@ -72,6 +114,11 @@ def _warnings(offer: Offer, found: Standing) -> list[str]:
         )
     if held := found.payments.get(Payment.State.HELD):
         warnings.append(f"Payments that need your decision: {held}.")
+    refused = offer.payments.filter(state__in=[*Payment.DUE, Payment.State.COMPENSATED])
+    if problems := list(refused.exclude(problem="").values_list("problem", flat=True)):
+        warnings.append(
+            f"Payments that {platform.name} has not taken: {len(problems)}. {problems[-1]}"
+        )
     if unpaid := sum(b.in_doubt or b.state == Bonus.State.FAILED for b in bonuses_to_see(offer)):
         warnings.append(f"Bonuses that failed or are in doubt: {unpaid}.")
     return warnings

@@ -1,5 +1,6 @@
 """One round of everything that a paid launch needs. It can be killed anywhere, and run again."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from functools import reduce
 from operator import or_
@@ -8,9 +9,19 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from hits.db import locks
-from hits.models import Assignment, Bonus, Launch, Offer, Payment, Posting
+from hits.models import Assignment, Bonus, Launch, Offer, Payment, Posting, ScreenOut
 from hits.platforms.interface import PostingSnapshot, Stage
-from hits.workflows.recruiting import bonuses, payments, postings, syncing
+from hits.workflows.recruiting import (
+    blocking,
+    bonuses,
+    estimates,
+    holds,
+    money,
+    payments,
+    postings,
+    screen_outs,
+    syncing,
+)
 from hits.workflows.recruiting.session import OutageError, PlatformSession
 from hits.workflows.screening import review
 
@@ -23,58 +34,84 @@ def due() -> QuerySet[Offer]:
         Payment.objects.filter(offer=offer, state__in=[*Payment.UNDECIDED, *Payment.DUE]),
         Payment.objects.filter(offer=offer, state=Payment.State.REJECTED, reported_at__gt=recently),
         Bonus.objects.filter(payment__offer=offer, state__in=Bonus.UNSETTLED),
+        ScreenOut.objects.filter(offer=offer, settled=False),
         Assignment.objects.filter(launch=offer, status=Assignment.Status.SUBMITTED),
     ]
     running = ~Q(launch__state=Launch.State.STOPPED)
     return Offer.objects.filter(reduce(or_, map(Exists, loose_ends), running), sandbox=False)
 
 
-def sweep(offer: Offer) -> PlatformSession:
-    """Failed calls are left for the next sweep, and noted in `offer.problem`."""
+def sweep(offer: Offer, checkpoint: Callable[[], object] = lambda: None) -> PlatformSession:
+    """Failed calls are left for the next sweep, and noted in `offer.problem`.
+
+    `checkpoint` is called before each step that offers places, and may stop the launch.
+    """
     with locks.exclusive("sweep", offer.pk):
         offer.refresh_from_db()
         offer.launch = Launch.objects.select_related("study").get(pk=offer.pk)
         session, problem = PlatformSession(offer), offer.problem
         with suppress(OutageError):
-            _round(session)
+            _round(session, checkpoint)
         offer.problem = session.problem
         if offer.problem != problem:
             offer.save(update_fields=["problem"])
     return session
 
 
-def _round(session: PlatformSession) -> None:
+def _round(session: PlatformSession, checkpoint: Callable[[], object]) -> None:
     offer, launch, started = session.offer, session.offer.launch, timezone.now()
     seen: dict[int, PostingSnapshot] = {}
+
+    def is_active() -> bool:
+        checkpoint()
+        launch.refresh_from_db(fields=["state"])
+        return launch.state == Launch.State.ACTIVE
+
+    def places_needed() -> int:
+        return estimates.need_now(launch.study).places if is_active() else 0
 
     def fetch_all(recruiting: bool) -> None:
         for posting in syncing.worth_fetching(offer, recruiting).exclude(pk__in=seen):
             with session.attempt():
                 seen[posting.pk] = syncing.fetch(session, posting)
 
-    fetch_all(_needed(launch) > 0)
+    def reconcile(which: QuerySet[Posting], recruiting: bool) -> None:
+        for posting in which.filter(pk__in=seen):
+            with session.attempt():
+                acted = postings.reconcile(session, posting, seen[posting.pk], recruiting)
+                if acted and (offer.pending or posting.retired):  # something waits for the result
+                    seen[posting.pk] = syncing.fetch(session, posting)
+
+    fetch_all(places_needed() > 0)
     syncing.vouch(offer)
     if not session.problem:
         syncing.void_unlisted(session, started)
     review.review_assignments(launch.study, launch.assignments.all())
     payments.judge(session)
+    screen_outs.settle(offer)
 
-    if needed := _needed(launch):
-        payments.block_workers(session)
+    needed = places_needed()
+    if needed and holds.hold_if_troubled(offer, needed):
+        needed = 0
+    holds.note_idleness(offer, needed)
+    if needed and postings.retire_surplus(offer, needed):
+        fetch_all(recruiting=False)
+    reconcile(offer.postings.filter(retired=True), recruiting=False)
+    if needed:
+        blocking.block_workers(session)
         postings.buy(session, needed)
     for posting in offer.postings.filter(external_id=""):
         with session.attempt():
-            postings.post(session, posting, needed > 0)
+            postings.post(session, posting, needed > 0 and not posting.retired and is_active())
     fetch_all(needed > 0)
-    recruiting = _needed(launch) > 0
-    for posting in offer.postings.filter(pk__in=seen):
-        with session.attempt():
-            postings.reconcile(session, posting, seen[posting.pk], recruiting)
+    # A draft may have shown that places cost more than was thought.
+    recruiting = needed > 0 and places_needed() > 0 and money.allowance(offer) >= 0
+    reconcile(offer.postings.filter(retired=False), recruiting)
+    if offer.pending and postings.are_in_step(offer, recruiting):
+        with launch.study.locked():
+            Offer.objects.filter(pk=offer.pk, launch__state=launch.state).update(pending=False)
+        offer.refresh_from_db(fields=["pending"])
 
     payments.settle(session, seen)
+    payments.ask_for_returns(session)
     bonuses.send(session)
-
-
-def _needed(launch: Launch) -> int:
-    launch.refresh_from_db(fields=["state"])
-    return postings.places_needed(launch.study) if launch.state == Launch.State.ACTIVE else 0

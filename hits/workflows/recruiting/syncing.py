@@ -8,6 +8,7 @@ from django.utils import timezone
 from hits.models import Assignment, Launch, Offer, Payment, Posting
 from hits.platforms.interface import MissingError, PostingSnapshot, Stage, Status, Submission
 from hits.workflows.collecting import leases
+from hits.workflows.recruiting import money
 from hits.workflows.recruiting.session import PlatformSession
 from hits.workflows.studies.access import Actor
 
@@ -39,6 +40,7 @@ def worth_fetching(offer: Offer, recruiting: bool) -> QuerySet[Posting]:
         | Q(Exists(unsettled))
         | Q(Exists(reversible), checked_at__lt=now - timedelta(hours=1))
     )
+    worth |= Q(retired=True) & ~Q(stage=Stage.ENDED)
     if recruiting:
         worth |= Q(unspent__gt=0)
     if offer.launch.state == Launch.State.STOPPED:
@@ -56,20 +58,26 @@ def fetch(session: PlatformSession, posting: Posting) -> PostingSnapshot:
         if posting.stage in (Stage.OPEN, Posting.CHANGING):
             raise
         seen = PostingSnapshot(Stage.ENDED, posting.places, 0, 0, [])
+    place_cost = max(posting.place_cost, seen.place_cost)
+    if seen.reward > posting.reward:
+        place_cost = max(place_cost, session.platform.cost(seen.reward))
     with offer.launch.study.locked():
+        if place_cost > posting.place_cost:
+            _reprice(offer, posting, max(posting.reward, seen.reward), place_cost)
         known = posting.payments.values_list("worker", "ticket", "reported")
         reported = {(worker, ticket): status for worker, ticket, status in known}
         for submission in seen.submissions:
             if reported.get(submission.ticket) != submission.status:
                 _record(posting, submission)
-        if posting.stage == Stage.OPEN and seen.stage in (Stage.PAUSED, Stage.ENDED):
+        closed = seen.stage in (Stage.PAUSED, Stage.ENDED)
+        if posting.stage == Stage.OPEN and closed and not posting.retired:
             _halt(offer)
         if posting.stage != Stage.ENDED or seen.stage == Stage.OPEN:
             posting.stage = seen.stage
         posting.places = max(posting.places, seen.places)
         posting.unspent = seen.unspent + posting.places - seen.places
         posting.working = seen.working
-        if posting.stage == Stage.ENDED:
+        if posting.stage == Stage.ENDED or (posting.retired and seen.stage != Stage.OPEN):
             posting.unspent = seen.working
         posting.save()
     return seen
@@ -88,7 +96,7 @@ def vouch(offer: Offer) -> None:
     unmatched.update(assignment=Subquery(same.values("pk")))
 
     listed = launch.assignments.exclude(payment=None)
-    returned = Q(payment__reported=Status.RETURNED)
+    returned = Q(payment__reported__in=[Status.RETURNED, Status.SCREENED_OUT])
     done = listed.exclude(finished_at=None).exclude(returned | Q(payment__reported=Status.WORKING))
     _move(offer, done, Assignment.Status.FINISHED)
     # Returning finished work can be a way to withdraw consent.
@@ -107,6 +115,13 @@ def void_unlisted(session: PlatformSession, looked_at: datetime) -> None:
     unlisted = offer.launch.assignments.filter(status=Assignment.Status.SUBMITTED, payment=None)
     overdue = unlisted.filter(Q(started_at__lt=looked_at - wait) | Q(Exists(taken)))
     _move(offer, overdue, Assignment.Status.VOID)
+    if session.platform.shows_work_under_way:
+        # These were let in unchecked, during an outage. Someone real can still finish.
+        strangers = offer.launch.assignments.filter(payment=None, started_at__lt=looked_at)
+        _move(offer, strangers.filter(status=Assignment.Status.OPEN), Assignment.Status.EXPIRED)
+        invented = Q(assignment__payment=None, assignment__started_at__lt=looked_at - wait)
+        if ids := list(offer.screen_outs.filter(invented).values_list("pk", flat=True)):
+            offer.screen_outs.filter(pk__in=ids).delete()
 
 
 def _record(posting: Posting, submission: Submission) -> None:
@@ -124,6 +139,16 @@ def _record(posting: Posting, submission: Submission) -> None:
         payment.reason = ""
     payment.reported, payment.seconds, payment.reported_at = status, seconds, timezone.now()
     payment.save()
+
+
+def _reprice(offer: Offer, posting: Posting, reward: int, place_cost: int) -> None:
+    """Prolific tops up those who were paid before a reward rose, so all its places cost more."""
+    posting.reward, posting.place_cost = reward, place_cost
+    offer.reward, offer.place_cost = max(offer.reward, reward), max(offer.place_cost, place_cost)
+    offer.save(update_fields=["reward", "place_cost"])
+    shown = [money.show(amount, offer.currency) for amount in (place_cost, reward)]
+    note = "A place now costs {}, with a reward of {}.".format(*shown)
+    Actor(offer.launch.study, automatic=True).log("read a new price", note)
 
 
 def _halt(offer: Offer) -> None:

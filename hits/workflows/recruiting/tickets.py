@@ -12,14 +12,12 @@ from hits.platforms.interface import Ending, Exit, Platform, Ticket
 from hits.platforms.mturk import PREVIEW
 from hits.workflows.collecting import leases
 from hits.workflows.collecting.refusals import Cause, RefusedError
-from hits.workflows.recruiting import links
-
-UNPAID = {Cause.HEADPHONES_FAILED: Ending.TURNED_AWAY, Cause.EXCLUDED: Ending.TURNED_AWAY}
+from hits.workflows.recruiting import links, screen_outs
 
 
 def platform_of(offer: Offer) -> Platform:
     kind = PLATFORMS[offer.launch.platform]
-    return kind(offer.endpoint, offer.worker_site, offer.key, offer.sandbox)
+    return kind(offer.endpoint, offer.worker_site, offer.key, offer.sandbox, offer.project)
 
 
 def is_preview(launch: Launch, query: Mapping[str, object]) -> bool:
@@ -73,8 +71,9 @@ def exit_after(assignment: Assignment) -> Exit | None:
         return None
     if not assignment.launch.is_paid:
         return links.exit_after(assignment)
-    unfinished = assignment.status == Assignment.Status.VOID and not assignment.finished_at
-    ending = Ending.TURNED_AWAY if unfinished else Ending.FINISHED
+    ending = Ending.FINISHED
+    if assignment.status == Assignment.Status.VOID and not assignment.finished_at:
+        ending = Ending.SCREENED_OUT if hasattr(assignment, "screen_out") else Ending.TURNED_AWAY
     return platform_of(assignment.launch.offer).exit(ending, assignment.ticket)
 
 
@@ -106,8 +105,10 @@ def _offer(launch: Launch) -> Offer | None:
 
 
 def _ending(offer: Offer, ticket: Ticket, cause: Cause) -> Ending | None:
+    if cause == Cause.HEADPHONES_FAILED:
+        return screen_outs.promise(offer, ticket)
     if cause not in (Cause.NOTHING_LEFT, Cause.RATED_ALL):
-        return UNPAID.get(cause)
+        return Ending.TURNED_AWAY if cause == Cause.EXCLUDED else None
     # Only once, or someone could empty the budget by taking every spare place.
     if without_work(offer).filter(worker=ticket.rater).exclude(ticket=ticket.id).exists():
         return Ending.TURNED_AWAY

@@ -12,13 +12,14 @@ from hits.models import (
     Agreement,
     Assignment,
     Clip,
+    Launch,
     Offer,
     Rating,
     Study,
     TaskFailure,
 )
 from hits.workflows.collecting import checks
-from hits.workflows.recruiting import standing
+from hits.workflows.recruiting import standing, totals
 from hits.workflows.site import background_stalled
 from hits.workflows.studies import slots
 from hits.workflows.studies.access import Actor
@@ -72,6 +73,8 @@ class StudyStatus(NamedTuple):
     raters: int
     exclusions: dict[str, int]
     spending: Spending | None  # of the latest paid launch
+    totals: list[totals.Total]  # of all launches, by currency
+    closed: str  # why nobody can start, while ratings are missing
     warnings: list[str]
 
 
@@ -89,14 +92,35 @@ def status(actor: Actor) -> StudyStatus:
         earlier = list(offers.exclude(pk=spending.offer.pk))
         if any(standing.payments_to_see(o) or standing.bonuses_to_see(o) for o in earlier):
             warnings.append("An earlier launch has payments that are not settled.")
+        if any(offer.pending and offer.problem for offer in earlier):
+            warnings.append("The platform has not confirmed that an earlier launch is stopped.")
+    closed = why_nobody_can_start(study) if covered.missing else ""
+    pace = activity(study, covered.missing)
     return StudyStatus(
         coverage=covered,
-        activity=activity(study, covered.missing),
+        activity=pace._replace(finishes_at=None) if closed else pace,
         raters=study.raters.count(),
         exclusions=exclusions(study),
         spending=spending,
+        totals=totals.added_up(totals.by_launch(study)),
+        closed=closed,
         warnings=warnings,
     )
+
+
+def why_nobody_can_start(study: Study) -> str:
+    """Empty if a new rater could be dealt clips now, or if those at work hold all that are left."""
+    launches = study.launches.exclude(platform=Launch.Platform.LAB).select_related("offer")
+    launches = launches.exclude(state=Launch.State.STOPPED)
+    if not study.clips.filter(open_slots__gt=0).exists():
+        waiting = study.clips.exclude(digest="").filter(accepted__lt=study.raters_per_clip)
+        if waiting.exists() or not study.clips.filter(digest="").exists():
+            return ""
+        return "The clips that still need ratings have no audio."
+    if not launches:
+        return "No launch is open to the crowd."
+    causes = [standing.why_closed(launch) for launch in launches]
+    return " ".join(dict.fromkeys(causes)) if all(causes) else ""
 
 
 def coverage(study: Study) -> Coverage:

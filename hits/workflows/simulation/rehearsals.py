@@ -11,10 +11,10 @@ from django.db import transaction
 from analysis.errors import InputError
 from analysis.progress import Progress, silent
 from hits.db import bulk
-from hits.models import Clip, Launch, Offer, Payment, Rater, Rating, Role, Study
+from hits.models import Bonus, Clip, Launch, Offer, Payment, Rater, Rating, Role, Study
 from hits.workflows.jobs.registry import Workspace, job_kind
 from hits.workflows.options import Cents, option
-from hits.workflows.recruiting import launches, money, offers, sweeps
+from hits.workflows.recruiting import launches, money, offers, payments, quotes, sweeps
 from hits.workflows.screening import review
 from hits.workflows.studies import slots
 from hits.workflows.studies.access import Actor
@@ -40,13 +40,15 @@ SHARE = (0, 0.5)
 IDLE_SWEEPS = 8
 
 
-class Trial(offers.Terms):
+class Trial(quotes.Terms):
     budget: Cents | None = option(None, "By default, three times the quote.")
 
 
 class Rehearsal(Trial):
     careless: float = option(0.15, "The share of raters who are careless.", limits=SHARE)
     leaving: float = option(0.2, "The share who leave halfway.", limits=SHARE)
+    no_headphones: float = option(0.1, "The share who fail the headphone check.", limits=SHARE)
+    ignoring: float = option(0.2, "The share who do not return a task when asked.", limits=SHARE)
     failing: float = option(0.1, "The share of calls to the platform that fail.", limits=SHARE)
     seed: int = option(0)
 
@@ -54,14 +56,18 @@ class Rehearsal(Trial):
 class Report(TypedDict):
     study: str
     platform: str
+    like_the_lab: bool  # otherwise the answers were invented, and say nothing about the rules
+    stopped_because: str
     currency: str
     clips: int
     clips_complete: int
-    raters: int
+    raters: int  # people; the counts from `finished` on are of assignments
     careless: int
     careless_excluded: int
     honest_excluded: int
+    finished: int
     left: int
+    screened_out: int
     paid: int
     paid_for_no_work: int
     rejected: int
@@ -70,6 +76,9 @@ class Report(TypedDict):
     honest_unpaid: int
     cost: int
     most_cost: int  # if everything that is held is paid
+    quoted: int
+    limit: int
+    reward: int
     budget: int
     calls: int
     failed_calls: int
@@ -90,14 +99,16 @@ def rehearsal_job(actor: Actor, options: Rehearsal, work: Workspace) -> Report:
 def rehearse(actor: Actor, options: Rehearsal, progress: Progress = silent) -> Report:
     """Run a copy of the study to its end with a simulated crowd."""
     from hits.platforms.sandbox.server import random_faults
-    from hits.workflows.simulation.crowd import Crowd
+    from hits.workflows.simulation.crowd import Crowd, Habits
 
+    habits = Habits(*(getattr(options, name) for name in Habits._fields))
     with on_sandbox(actor, options) as (sandbox, offer):
         seed = abs(options.seed)
         sandbox.faults = random_faults(options.failing, seed)
-        crowd = Crowd(sandbox, offer, careless=options.careless, leaving=options.leaving, seed=seed)
+        crowd = Crowd(sandbox, offer, habits, seed)
         run(crowd, progress)
-    return report(crowd)
+        stopped_because = offer.hold_reason
+    return report(crowd, stopped_because)
 
 
 @contextmanager
@@ -112,7 +123,7 @@ def on_sandbox(actor: Actor, terms: Trial, port: int = 0) -> Iterator[tuple["San
         sandbox.currency = terms.currency
         actor = replace(actor, study=copy_study(actor.study))
         try:
-            quote = offers.quote(actor.study, terms, sandbox.service())
+            quote = quotes.quote(actor.study, terms, sandbox.service())
             ample = min(3 * quote.total, money.MOST)
             launch = offers.launch_paid(
                 actor, quote, ample if terms.budget is None else terms.budget
@@ -158,12 +169,14 @@ def run(crowd: "Crowd", progress: Progress = silent) -> None:
         review.review_study(study)
         done = min(Rating.objects.crowd().accepted().filter(rater__study=study).count(), total)
         progress("Simulated ratings", done, total)
-        unsettled = offer.payments.filter(state__in=[Payment.State.WAITING, *Payment.DUE])
-        if idle and not (offer.problem or unsettled.exists() or _lacking(study)):
-            return
+        if idle and not (offer.problem or _owing(offer) or (_lacking(study) and not offer.hold)):
+            break
+    for wait in (payments.RETURN_WAIT, Bonus.PATIENCE):
+        crowd.pass_time(wait)
+        sweeps.sweep(offer)
 
 
-def report(crowd: "Crowd") -> Report:
+def report(crowd: "Crowd", stopped_because: str = "") -> Report:
     """Money is counted from the sandbox's own ledger, not from our rows."""
     sandbox, offer, study = crowd.sandbox, crowd.offer, crowd.offer.launch.study
     raters = study.raters.filter(route=offer.launch.platform, excluded=True)
@@ -175,6 +188,8 @@ def report(crowd: "Crowd") -> Report:
     return Report(
         study=study.name,
         platform=offer.launch.platform,
+        like_the_lab=crowd.answers.are_the_labs,
+        stopped_because=stopped_because,
         currency=offer.currency,
         clips=study.clips.count(),
         clips_complete=study.clips.count() - _lacking(study),
@@ -182,7 +197,9 @@ def report(crowd: "Crowd") -> Report:
         careless=len(finishers & crowd.careless.keys()),
         careless_excluded=len(excluded & crowd.careless.keys()),
         honest_excluded=len(excluded - crowd.careless.keys()),
+        finished=len(crowd.finished),
         left=crowd.left,
+        screened_out=crowd.screened_out,
         paid=len(set(paid)),
         paid_for_no_work=len(set(paid) - set(crowd.finished)),
         rejected=offer.payments.filter(state=Payment.State.REJECTED).count(),
@@ -191,9 +208,20 @@ def report(crowd: "Crowd") -> Report:
         honest_unpaid=sum(work.worker not in crowd.careless for work in unpaid),
         cost=sandbox.spent,
         most_cost=sandbox.spent + held * offer.place_cost,
+        quoted=offer.quoted,
+        limit=offer.limit,
+        reward=offer.reward,
         budget=offer.budget,
         calls=sandbox.calls.total(),
         failed_calls=sandbox.failed_calls,
+    )
+
+
+def _owing(offer: Offer) -> bool:
+    return (
+        offer.payments.filter(state__in=[Payment.State.WAITING, *Payment.DUE]).exists()
+        or offer.screen_outs.filter(settled=False).exists()
+        or Bonus.objects.filter(payment__offer=offer, state=Bonus.State.DUE).exists()
     )
 
 

@@ -52,7 +52,7 @@ def test_launching_twice_posts_once(scene):
     assert scene.sandbox.offered_to("A1").url.startswith(launched["url"])
 
 
-def test_the_quote_is_what_a_study_without_mishaps_costs(scene):
+def test_a_study_without_mishaps_costs_its_places_alone(scene):
     offer = scene.launch(20)
     assert (offer.reward, offer.place_cost) == (
         100,
@@ -75,7 +75,7 @@ def test_the_reward_allows_for_the_checks(mturk):
 
 @pytest.mark.parametrize(("currency", "least"), [("USD", 800), ("GBP", 600)])
 def test_pay_below_prolifics_minimum_is_refused(prolific, currency, least):
-    study = make_study()
+    study, prolific.sandbox.currency = make_study(), currency
     assert make_quote(study, "prolific", hourly=least, currency=currency).hourly >= least
     with pytest.raises(InputError, match="at least"):
         make_quote(study, "prolific", hourly=least - 1, currency=currency)
@@ -115,13 +115,57 @@ def test_a_launch_without_funds_says_so_and_can_be_made_again(scene):
 
 
 @pytest.mark.parametrize(
-    ("record", "admitted"),
-    [(Record(95, 5000), False), (Record(96, 1001), True), (Record(100, 1000), False)],
+    ("rate", "more", "admitted"), [(95, 4000, False), (96, 1, True), (100, 0, False)]
 )
-def test_the_papers_rate_and_count_filters_both_apply(scene, record, admitted):
+def test_the_rate_filter_and_the_platforms_own_count_filter_both_apply(scene, rate, more, admitted):
     scene.launch()
-    scene.sandbox.records["A1"] = record
+    scene.sandbox.records["A1"] = Record(
+        rate, {"mturk": 1000, "prolific": 50}[scene.platform] + more
+    )
     assert bool(scene.take("A1")) == admitted
+
+
+def test_the_quote_counts_replacements_and_screen_outs_and_shows_the_pool(prolific):
+    quote = make_quote(make_study(20, extra_checks=True), "prolific", minutes=9)
+    assert (quote.places, quote.forecast.replacements, quote.forecast.screen_outs) == (6, 3, 1)
+    assert (quote.screen_out_pay, quote.total, quote.limit) == (54, 9 * 240 + 72, 3348)
+    assert dict(quote.lines())["Pool"] == "40,000 people"
+
+
+def test_a_quote_needs_no_token_and_a_launch_does(prolific, monkeypatch):
+    monkeypatch.delenv("PROLIFIC_TOKEN")
+    quote = make_quote(make_study(), "prolific", minutes=5)
+    assert quote.place_cost == 143
+    assert "published rate" in dict(quote.lines())["Fees"]
+    with pytest.raises(InputError, match="Set PROLIFIC_TOKEN"):
+        offers.launch_paid(Actor(quote.study), quote, 5000)
+    assert not Launch.objects.exists()
+
+
+def test_the_study_goes_into_the_project_that_was_chosen(prolific):
+    prolific.sandbox.projects["6" * 24] = "Grant"
+    make_study()
+    command("launch", "study", "prolific", "--project", "Grant", "--budget", 50, "--yes")
+    assert prolific.sandbox.offered_to("A1").fields["project"] == "6" * 24
+
+
+def test_a_workspace_with_higher_fees_is_noticed_in_the_draft(prolific):
+    prolific.sandbox.fee_share = 0.5
+    offer = prolific.launch(places=3)
+    assert (offer.place_cost, prolific.take()) == (150, None)
+    prolific.sweep(1)
+    assert "more than the budget" in prolific.warnings
+
+
+def test_a_reward_that_is_raised_on_prolifics_site_is_read_back(prolific):
+    offer = prolific.launch()
+    first = prolific.complete()
+    prolific.sweep()
+    prolific.sandbox.raise_reward(first.place.task, 150)
+    prolific.complete()
+    prolific.sweep()
+    assert money.spent(offer) == prolific.sandbox.spent == 2 * 200
+    assert money.committed(offer) == 3 * 200
 
 
 def test_amazons_endpoints_give_the_closure_before_any_client_is_made(db, monkeypatch):

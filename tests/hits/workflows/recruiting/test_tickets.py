@@ -28,7 +28,8 @@ def test_a_paid_launch_needs_a_ticket(scene):
 
 def test_invented_ids_earn_nothing_and_their_clips_are_dealt_again(scene):
     scene.launch()
-    assert scene.impostor("ANOBODY").work()
+    with scene.outage():
+        assert scene.impostor("ANOBODY").work()
     scene.sweep()
     assert not scene.accepted
     scene.pass_time(minutes=75)
@@ -41,7 +42,8 @@ def test_invented_ids_earn_nothing_and_their_clips_are_dealt_again(scene):
 
 def test_careless_work_in_anothers_name_costs_them_nothing(scene):
     scene.launch(4, clips_per_assignment=2)
-    assert scene.impostor("A1").work(ALL_HIGH)
+    with scene.outage():
+        assert scene.impostor("A1").work(ALL_HIGH)
     scene.sweep()
     worker = scene.complete(name="A1")
     scene.pass_time(minutes=75)
@@ -54,7 +56,8 @@ def test_careless_work_in_anothers_name_costs_them_nothing(scene):
 def test_failing_the_headphone_check_in_anothers_name_does_not_shut_them_out(scene):
     scene.launch(4, extra_checks=True, clips_per_assignment=2)
     impostor = scene.impostor("A1")
-    impostor.arrive()
+    with scene.outage():
+        impostor.arrive()
     assert [impostor.answer_headphones(n, wrong=6).status_code for n in (1, 2)] == [200, 409]
     scene.sweep()
     scene.complete(name="A1")
@@ -132,20 +135,6 @@ def test_nobody_is_paid_twice_for_finding_no_work(mturk):
     assert mturk.paid == {"A1": 100}
     assert places[1].payment.state == Payment.State.HELD
     assert "return this HIT" in places[2].arrive().json()["exit"]["text"]
-
-
-def test_failing_the_headphone_check_on_prolific_asks_for_a_return(prolific):
-    prolific.launch(extra_checks=True)
-    worker = prolific.take()
-    worker.arrive()
-    worker.answer_headphones(1, wrong=1)
-    assert "return your submission" in worker.answer_headphones(2, wrong=1).json()["exit"]["text"]
-    worker.give_back()
-    prolific.sweep()
-    assert worker.payment.state == Payment.State.LEFT
-    assert not prolific.paid
-    again = prolific.impostor(worker.name)
-    assert again.arrive().json()["code"] == "headphones_failed"
 
 
 def test_the_page_holds_no_completion_code(prolific):

@@ -1,0 +1,148 @@
+"""Stopping the buying when a launch departs from its quote, and the decision to go on."""
+
+from datetime import timedelta
+from typing import NamedTuple
+
+from django.utils import timezone
+
+from analysis.errors import InputError
+from hits.models import Launch, Offer
+from hits.workflows.recruiting import estimates, launches, losses, money, postings
+from hits.workflows.recruiting.losses import Trouble
+from hits.workflows.studies.access import Actor
+
+Hold = Offer.Hold
+
+# Until then, work that comes back is taken to be the last exclusions, and is bought unasked.
+FINISHED_AFTER = timedelta(days=1)
+
+
+class Proposal(NamedTuple):
+    """What going on would mean."""
+
+    cost: int  # of finishing, as it would be quoted now
+    limit: int
+    currency: str
+    obstacle: str  # why the launch cannot go on as things are
+
+    def __str__(self) -> str:
+        cost, limit = money.show(self.cost, self.currency), money.show(self.limit, self.currency)
+        return self.obstacle or (
+            f"Finishing is quoted at {cost} more. Buying would stop again by {limit} in all."
+        )
+
+
+def hold_if_troubled(offer: Offer, needed: int) -> bool:
+    """Pause a launch that is about to recruit, if it should not. A sweep calls this."""
+    offer.refresh_from_db(fields=["limit", "ratings_wanted", "losses_accepted", "idle_since"])
+    offer.launch.study.refresh_from_db()
+    trouble = (
+        _change_of_work(offer)
+        or (None if offer.losses_accepted else losses.find(offer))
+        or _at_limit(offer, needed)
+    )
+    if trouble is None:
+        return False
+    launch = offer.launch
+    with launch.study.locked():
+        active = Launch.objects.filter(pk=launch.pk, state=Launch.State.ACTIVE)
+        if active.update(state=Launch.State.PAUSED):
+            offer.hold, offer.hold_reason, offer.pending = *trouble, True
+            offer.save(update_fields=["hold", "hold_reason", "pending"])
+            Actor(launch.study, automatic=True).log("stopped buying", trouble.reason)
+    launch.refresh_from_db(fields=["state"])
+    return True
+
+
+def note_idleness(offer: Offer, needed: int) -> None:
+    """Keep track of how long an active launch has needed nobody."""
+    idle = not needed and not postings.in_hand(offer)
+    if offer.launch.state == Launch.State.ACTIVE and idle != bool(offer.idle_since):
+        offer.idle_since = timezone.now() if idle else None
+        offer.save(update_fields=["idle_since"])
+
+
+def proposal(offer: Offer) -> Proposal:
+    study = offer.launch.study
+    places = estimates.need_to_finish(study).places + postings.in_hand(offer)
+    forecast = estimates.Forecast(places, screens=offer.screen_out_pay > 0)
+    cost, committed = (
+        forecast.total(offer.place_cost, offer.screen_out_cost),
+        money.committed(offer),
+    )
+    limit = max(committed - money.on_offer(offer) + int(cost * estimates.LIMIT), committed)
+    obstacle = ""
+    if _too_long(offer, estimates.audio(study)):
+        obstacle = "A reward cannot change, so remove those clips, or stop and launch again."
+    elif committed > offer.budget:
+        obstacle = f"To go on, raise the budget to over {money.show(committed, offer.currency)}."
+    return Proposal(cost, min(limit, money.MOST), offer.currency, obstacle)
+
+
+def go_on(actor: Actor, launch: Launch, limit: int | None = None) -> None:
+    """Agree to finish the study as it is now. `limit` is the one that the researcher was shown."""
+    if not launch.is_paid:
+        raise InputError("Only a launch on Prolific or MTurk buys anything.")
+    actor.require_spending(offer := launch.offer)
+    with actor.study.locked():
+        offer.refresh_from_db()
+        offer.launch, study = launch, launch.study
+        study.refresh_from_db()
+        if not offer.hold:
+            raise InputError("This launch is not waiting for a decision.")
+        found = proposal(offer)
+        if found.obstacle:
+            raise InputError(f"{offer.hold_reason} {found.obstacle}")
+        offer.limit = found.limit if limit is None else min(limit, found.limit)
+        offer.ratings_wanted = estimates.ratings_wanted(study, estimates.audio(study))
+        # Only a loss that was shown, and has not been put right since, is accepted.
+        offer.losses_accepted |= offer.hold in losses.USUAL and bool(losses.find(offer))
+        note = f"Up to {money.show(offer.limit, offer.currency)} in all. {offer.hold_reason}"
+        offer.hold = offer.hold_reason = ""
+        offer.save(
+            update_fields=["limit", "ratings_wanted", "losses_accepted", "hold", "hold_reason"]
+        )
+        launches.set_state(actor, launch, Launch.State.ACTIVE)
+        actor.log("went on buying", note)
+
+
+def _change_of_work(offer: Offer) -> Trouble | None:
+    study = offer.launch.study
+    clips = estimates.audio(study)
+    if _too_long(offer, clips):
+        return Trouble(
+            Hold.LONGER_CLIPS,
+            f"The clips have grown longer than the reward allows for. It pays for "
+            f"{offer.audio_ms / 1000:,.0f} s of audio; the longest clip has "
+            f"{clips.longest_ms / 1000:,.0f} s, and an average assignment "
+            f"{_usual_ms(offer, clips) / 1000:,.0f} s.",
+        )
+    if (more := estimates.ratings_wanted(study, clips) - offer.ratings_wanted) > 0:
+        return Trouble(Hold.MORE_WORK, f"The study wants more ratings than were quoted: {more:,}.")
+    if offer.idle_since and timezone.now() - offer.idle_since > FINISHED_AFTER:
+        return Trouble(Hold.MORE_WORK, "The study had finished, and now needs ratings again.")
+    return None
+
+
+def _too_long(offer: Offer, clips: estimates.Audio) -> bool:
+    return max(clips.longest_ms, _usual_ms(offer, clips)) > offer.audio_ms
+
+
+def _usual_ms(offer: Offer, clips: estimates.Audio) -> float:
+    return clips.mean_ms * min(offer.launch.study.clips_per_assignment, clips.clips)
+
+
+def _at_limit(offer: Offer, needed: int) -> Trouble | None:
+    """Places that are already bought are within the limit, so they are used up first."""
+    committed, shown = money.committed(offer), money.show(offer.limit, offer.currency)
+    if committed > min(offer.limit, offer.budget):
+        what = "the budget" if committed > offer.budget else f"the limit of {shown}"
+        return Trouble(Hold.LIMIT, f"What is bought or owed has come to more than {what}.")
+    stuck = not money.on_offer(offer) and postings.shortfall(offer, needed) > 0
+    if stuck and offer.limit < committed + offer.place_cost <= offer.budget:
+        quoted = money.show(offer.quoted, offer.currency)
+        return Trouble(
+            Hold.LIMIT,
+            f"The launch was quoted at {quoted}, and another place would take it over {shown}.",
+        )
+    return None

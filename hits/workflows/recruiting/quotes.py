@@ -1,0 +1,185 @@
+"""What finishing a study on a platform should cost. Nothing here posts anything."""
+
+import math
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from analysis.errors import InputError
+from hits.models import Launch, Study
+from hits.platforms import PLATFORMS
+from hits.platforms.interface import Account, NoCredentialError, Platform, PlatformError
+from hits.workflows.options import Cents, Options, option
+from hits.workflows.recruiting import estimates, money
+from hits.workflows.studies.setup import require_audio
+
+MOST_PER_HOUR = 200_00  # above this, someone has typed cents
+
+
+class Terms(Options):
+    platform: str = option(choices={name: kind.name for name, kind in reversed(PLATFORMS.items())})
+    currency: str = option("USD", "Your account's.", choices=list(money.SYMBOLS))
+    hourly: Cents | None = option(
+        None, "By default, 12 dollars or 9 pounds.", label="Pay per hour", flag="--pay"
+    )
+    minutes: int | None = option(
+        None, "By default, our estimate.", label="Minutes per assignment", limits=(1, 600)
+    )
+    approval_rate_over: int = option(95, label="Approval rate over (%)", limits=(0, 99))
+    approvals_over: int | None = option(
+        None,
+        "By default, 50 on Prolific and the paper's 1,000 on MTurk.",
+        label="Tasks approved over",
+        limits=(0, 1_000_000),
+    )
+    project: str = option(
+        "",
+        "Its title or ID. Needed if your account has several workspaces.",
+        label="Prolific project",
+        limits=(0, 200),
+    )
+
+
+@dataclass(frozen=True)
+class Quote:
+    study: Study
+    terms: Terms
+    service: Platform
+    account: Account | None  # None without credentials; the fees are then the published ones
+    approvals_over: int
+    pool: int | None
+    ratings: int
+    forecast: estimates.Forecast
+    minutes: int
+    reward: int
+    place_cost: int
+    screen_out_pay: int
+    screen_out_cost: int
+    ratings_wanted: int
+    audio_ms: int
+
+    @property
+    def places(self) -> int:
+        return self.forecast.places
+
+    @property
+    def hourly(self) -> int:
+        return self.reward * 60 // self.minutes
+
+    @property
+    def total(self) -> int:
+        return self.forecast.total(self.place_cost, self.screen_out_cost)
+
+    @property
+    def fees(self) -> int:
+        return self.total - self.forecast.total(self.reward, self.screen_out_pay)
+
+    @property
+    def limit(self) -> int:
+        return min(int(self.total * estimates.LIMIT), money.MOST)
+
+    @property
+    def suggested_budget(self) -> int:
+        """The limit, in whole dollars or pounds."""
+        return math.ceil(self.limit / 100) * 100
+
+    def lines(self) -> list[tuple[str, str]]:
+        def show(cents: int) -> str:
+            return money.show(cents, self.terms.currency)
+
+        account, rate = self.account, self.terms.approval_rate_over
+        screen_outs, pool = self.forecast.screen_outs, ""
+        if self.pool is not None:
+            pool = f"{self.pool:,} people" if self.pool else "fewer than 25 people"
+            if self.pool < self.places + self.forecast.replacements + screen_outs:
+                pool += ", which may be too few"
+        guessed = "" if account else f", at {self.service.name}'s highest published rate"
+        lines = [
+            ("Places", f"{self.places:,}, of {self.study.clips_per_assignment} clips each"),
+            ("Replacements", f"{self.forecast.replacements:,}, for raters who are excluded"),
+            ("Reward", f"{show(self.reward)} for about {self.minutes} minutes"),
+            ("Pay per hour", show(self.hourly)),
+            ("Screened out", screen_outs and f"{screen_outs:,}, at {show(self.screen_out_pay)}"),
+            ("Open to", f"over {rate}% and over {self.approvals_over:,} tasks approved"),
+            ("Pool", pool),
+            ("Project", account and account.project_name),
+            ("Funds there", account and show(account.funds)),
+            ("Fees", show(self.fees) + guessed),
+            ("Total", f"{show(self.total)}, with replacements and fees"),
+            ("Limit", f"{show(self.limit)}, then buying waits for your decision"),
+        ]
+        return [(name, str(text)) for name, text in lines if text]
+
+
+def quote(study: Study, terms: Terms, sandbox: Platform | None = None) -> Quote:
+    if study.simulated != bool(sandbox):
+        raise InputError(
+            "Only real studies can spend money, and only simulated ones use a sandbox."
+        )
+    service, currency = sandbox or PLATFORMS[terms.platform].configured(), terms.currency
+    if terms.project and not sandbox:
+        service = replace(service, project=terms.project.strip())
+    require_audio(study)
+    require_no_other(study)
+    need, clips = estimates.need_to_finish(study), estimates.audio(study)
+    if not need.places:
+        raise InputError(f"Every clip in {study} has its raters already.")
+    if currency not in service.hourly_pay:
+        raise InputError(f"{service.name} pays in {' or '.join(service.hourly_pay)}.")
+
+    pay = service.hourly_pay[currency]
+    hourly = pay.usual if terms.hourly is None else terms.hourly
+    minutes = terms.minutes or estimates.minutes(study, clips)
+    if not max(pay.least, 1) <= hourly <= MOST_PER_HOUR:
+        least, most = money.show(max(pay.least, 1), currency), money.show(MOST_PER_HOUR, currency)
+        raise InputError(f"On {service.name}, pay must be at least {least} an hour, up to {most}.")
+    reward = math.ceil(hourly * minutes / 60)
+    screens = service.pays_screen_outs and estimates.screens_out(study)
+    screen_out_pay = screens * min(math.ceil(pay.least * estimates.SCREEN_OUT_MINUTES / 60), reward)
+
+    approvals = service.approvals_over if terms.approvals_over is None else terms.approvals_over
+    account, pool = _account(service, currency), None
+    if account:
+        with suppress(PlatformError):  # a launch can do without it
+            pool = service.pool(account, terms.approval_rate_over, approvals)
+
+    def cost(amount: int) -> int:
+        return service.cost(amount) if account else amount + math.ceil(amount * service.list_fee)
+
+    return Quote(
+        study=study,
+        terms=terms,
+        service=service,
+        account=account,
+        approvals_over=approvals,
+        pool=pool,
+        ratings=need.ratings,
+        forecast=estimates.Forecast(need.places, screens),
+        minutes=minutes,
+        reward=reward,
+        place_cost=cost(reward),
+        screen_out_pay=screen_out_pay,
+        screen_out_cost=screen_out_pay and cost(screen_out_pay),
+        ratings_wanted=estimates.ratings_wanted(study, clips),
+        audio_ms=estimates.audio_paid_for(study, clips, minutes),
+    )
+
+
+def require_no_other(study: Study) -> None:
+    """Two launches would each buy places for the same clips."""
+    others = study.launches.exclude(offer=None).exclude(state=Launch.State.STOPPED)
+    if other := others.first():
+        platform = other.get_platform_display()
+        raise InputError(f"{study} is already launched on {platform}. Resume or stop that launch.")
+
+
+def _account(service: Platform, currency: str) -> Account | None:
+    try:
+        account = service.account()
+    except NoCredentialError:
+        return None
+    if account.currency != currency:
+        raise InputError(
+            f"Your {service.name} account pays in {account.currency}, not {currency}. "
+            "Launch in that currency."
+        )
+    return account
