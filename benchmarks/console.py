@@ -96,7 +96,7 @@ def add_payments(study: "Study") -> None:
                 for pk in launch.assignments.values_list("pk", flat=True)
             ],
             offer_id=offer.pk,
-            posting_id=offer.postings.create().pk,
+            posting_id=offer.postings.create(reward=offer.reward, place_cost=offer.place_cost).pk,
             state="paid",
             reported="approved",
         )

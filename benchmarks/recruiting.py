@@ -1,6 +1,7 @@
 """A 2,000-clip study on each sandbox, with and without killed sweeps, and what one sweep costs.
 
 python -m benchmarks.recruiting [--postgres]
+python -m benchmarks.recruiting --limits    # small studies, and rules that exclude nearly everyone
 """
 
 import multiprocessing
@@ -13,6 +14,7 @@ from contextlib import ExitStack, suppress
 from datetime import timedelta
 from statistics import median
 from typing import TYPE_CHECKING
+from urllib.parse import parse_qsl, urlsplit
 
 import django
 from django.core.management import call_command
@@ -35,7 +37,7 @@ def whole_study(study: "Study", platform: str, killing: bool) -> None:
     from hits.platforms.sandbox.server import random_faults
     from hits.workflows.recruiting import sweeps
     from hits.workflows.simulation import rehearsals
-    from hits.workflows.simulation.crowd import Crowd
+    from hits.workflows.simulation.crowd import Crowd, Habits
     from support.factories import (
         give_bonus,
     )
@@ -74,7 +76,8 @@ def whole_study(study: "Study", platform: str, killing: bool) -> None:
     ):
         sandbox.faults = random_faults(0.1)
         kind = CrowdWithKills if killing else Crowd
-        crowd = kind(sandbox, offer, careless=0.15, leaving=0.2, seed=0)
+        habits = Habits(careless=0.15, leaving=0.2, no_headphones=0.1, ignoring=0.2)
+        crowd = kind(sandbox, offer, habits, seed=0)
         rehearsals.run(crowd)
         sandbox.faults = random_faults(0)
         for _ in range(3):
@@ -95,7 +98,6 @@ def whole_study(study: "Study", platform: str, killing: bool) -> None:
 
 def one_sweep(study: "Study", platform: str, history: int) -> None:
     """A sweep, and an arrival, on a running launch that has settled so many assignments."""
-    from hits.platforms import PLATFORMS
     from hits.workflows.options import Cents
     from hits.workflows.recruiting import admission, sweeps
     from hits.workflows.simulation import rehearsals
@@ -111,14 +113,16 @@ def one_sweep(study: "Study", platform: str, history: int) -> None:
             started = time.thread_time()
             sweeps.sweep(offer)
             sweep.append(time.thread_time() - started)
+        calls = sandbox.calls.total() // 9
         for number in range(9):
+            work = sandbox.take(f"ANEW{number}")
+            assert work
+            query = dict(parse_qsl(urlsplit(sandbox.link(work.task, work)).query))
             started = time.thread_time()
-            names = PLATFORMS[platform].ticket_parameters
-            query = {names[0]: f"ANEW{number}", names[1]: f"N{number}"}
             admission.admit(offer.launch, address="", query=query)
             arrival.append(time.thread_time() - started)
         print(
-            f"{platform} after {history:,} assignments: {sandbox.calls.total() // 9} calls and "
+            f"{platform} after {history:,} assignments: {calls} calls and "
             f"{median(sweep) * 1000:.0f} ms a sweep, {median(arrival) * 1000:.1f} ms an arrival"
         )
         offer.postings.filter(external_id="old").delete()
@@ -136,7 +140,7 @@ def add_history(offer: "Offer", count: int) -> None:
     size = platform_of(offer).places_per_posting
     with transaction.atomic():
         postings = Posting.objects.bulk_create(
-            Posting(offer=offer, external_id="old", stage="full", places=size)
+            Posting(offer=offer, external_id="old", stage="full", places=size, reward=offer.reward)
             for _ in range(0, count, size)
         )
         names = [(f"AOLD{number}",) for number in range(count)]
@@ -163,6 +167,53 @@ def add_history(offer: "Offer", count: int) -> None:
         )
 
 
+def small_studies(runs: int = 20) -> None:
+    """How often an ordinary study finishes without a decision, and at what cost."""
+    from hits.workflows.simulation.rehearsals import Rehearsal, rehearse
+    from hits.workflows.studies.access import Actor
+    from support.factories import make_study
+
+    for clips in (10, 30):
+        actor = Actor(make_study(clips, f"small-{clips}", extra_checks=True))
+        for platform in ("mturk", "prolific"):
+            terms = (Rehearsal(platform=platform, careless=0.2, seed=n) for n in range(runs))
+            reports = [rehearse(actor, each) for each in terms]
+            shares = [report["most_cost"] / report["quoted"] for report in reports]
+            print(
+                f"{clips} clips on {platform}: {sum(r['clips_complete'] == clips for r in reports)} "
+                f"of {runs} finished; cost {median(shares):.2f} of the quote, {max(shares):.2f} at most",
+                [r["stopped_because"] for r in reports if r["stopped_because"]],
+            )
+
+
+def water_study() -> None:
+    """ESC-50's 200 water clips on four actions, with the published ratings as the lab's."""
+    import io
+
+    import pandas as pd
+
+    from analysis.protocol import Action
+    from hits.workflows.options import Cents
+    from hits.workflows.simulation.rehearsals import Rehearsal, rehearse
+    from hits.workflows.studies.access import Actor
+    from support.factories import import_ratings, make_study
+    from support.needs import PUBLISHED_RATINGS
+
+    names = ["dripping", "pouring", "splashing", "tapping"]
+    table = pd.read_csv(PUBLISHED_RATINGS)
+    table = table[table.filename.str.contains(r"-(?:10|11|15|17|18)\.wav$")]
+    table["filename"] = [f"clip-{number:03}.wav" for number in table.filename.factorize()[0]]
+    for check in ("auto", "exclude"):
+        actions = [Action(name, "") for name in names]
+        rules = {"actions": actions, "extra_checks": True, "high_scores_check": check}
+        study = make_study(200, f"water-{check}", **rules)
+        file = io.BytesIO(table[["filename", *names]].to_csv(index=False).encode())
+        file.name = "lab.csv"
+        import_ratings(study, file, lab=True)
+        terms = Rehearsal(platform="prolific", careless=0, budget=Cents(2000_00))
+        print(f"mostly 3s and 4s on {check}: {rehearse(Actor(study), terms)}")
+
+
 def main() -> None:
     with ExitStack() as stack:
         os.environ["ACTIONVEC_HOME"] = stack.enter_context(tempfile.TemporaryDirectory())
@@ -174,6 +225,10 @@ def main() -> None:
         from support.factories import make_study
 
         call_command("migrate", verbosity=0, skip_checks=True)
+        if "--limits" in sys.argv:
+            water_study()
+            small_studies()
+            return
         study = make_study(CLIPS, extra_checks=True)
         for platform in ("mturk", "prolific"):
             for history in HISTORIES:

@@ -43,6 +43,11 @@ def stopped(study):
     launches.set_state(Actor(study), Offer.objects.get().launch, "stopped")
 
 
+def held(study):
+    paused(study)
+    Offer.objects.update(hold="limit", hold_reason="At the limit.", limit=0)
+
+
 def visited(study):
     study.launches.filter(platform="link").update(id_parameter="id", exit_code="C1")
     study.launches.get(platform="link").visits.create(participant="P1")
@@ -149,6 +154,13 @@ ACTIONS = {
         ("patch", "launches/{launch}/", {"state": "paused"}),
         ("launches/{launch}/", {"state": "paused"}),
         "paused",
+    ),
+    "go on": Row(
+        "resume study prolific --yes",
+        ("post", "launches/{launch}/go-on/", {}),
+        ("launches/{launch}/", {"go_on": ""}),
+        "went on buying",
+        held,
     ),
     "budget": Row(
         "payments study --budget 900",

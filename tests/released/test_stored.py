@@ -61,6 +61,8 @@ def test_the_money_is_the_releases(upgraded):
     expected = {key: value for key, value in released.items() if key not in changing}
     [found] = upgraded.money["launches"]
     assert as_released(found, expected) == expected
+    assert found["committed"] <= found["limit"] == found["quoted"] * 3 // 2
+    assert not found["hold"]
     assert found["state"] == ("paused" if upgraded.was_restored else "active")
     assert upgraded.sql("SELECT amount, state FROM hits_bonus") == [(50, "paid")]
     # A paid launch that was waiting may have been posted since the backup.

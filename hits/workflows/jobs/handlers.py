@@ -5,8 +5,9 @@ from typing import Any, TypedDict
 
 from analysis.errors import InputError
 from analysis.progress import Progress
-from hits.models import Role
+from hits.models import Job, Launch, Role
 from hits.workflows.jobs.registry import Workspace, job_kind
+from hits.workflows.jobs.runner import StoppedError
 from hits.workflows.options import option
 from hits.workflows.recruiting import offers, readiness
 from hits.workflows.results import exports, writers
@@ -37,6 +38,7 @@ class Written(TypedDict):
 
 class Launched(TypedDict):
     launch: int
+    pending: bool
 
 
 @job_kind("clips", "Upload of clips", **UPLOAD)
@@ -91,11 +93,19 @@ def launch_paid(actor: Actor, options: offers.PaidLaunch, work: Workspace) -> La
     """Recruit on a platform, with real money. An administrator must have allowed you to."""
     work.progress("Posting the study", 0, 1)
     quote = offers.agreed_quote(actor, options)  # if repeated, this finds the launch and refuses
-    return {
-        "launch": offers.launch_paid(
-            actor, quote, options.budget, skip_doctor=options.skip_doctor
-        ).pk
-    }
+    # The runner's progress hears of a cancel up to a second late, by when the study may be live.
+    cancelled = actor.study.jobs.filter(kind="launch", state=Job.State.RUNNING, cancelling=True)
+    launch = offers.launch_paid(
+        actor, quote, options.budget, skip_doctor=options.skip_doctor, is_cancelled=cancelled.exists
+    )
+    if launch.state != Launch.State.STOPPED:
+        return {"launch": launch.pk, "pending": launch.offer.pending}
+    if launch.offer.pending:
+        raise InputError(
+            f"The launch was cancelled, but {quote.service.name} has yet to confirm that it is "
+            "closed. The server keeps trying, and the Launch page shows where it stands."
+        )
+    raise StoppedError
 
 
 @job_kind("doctor", "Check of the site", page="launches", path="doctor", slow=False, private=True)

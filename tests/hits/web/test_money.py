@@ -2,13 +2,19 @@
 
 import re
 
+import pytest
 from django.core.files.storage import default_storage
 
 from hits.models import Bonus, Job, Offer, Payment, Rating, Study
+from hits.platforms.sandbox.server import Fault
+from hits.workflows.jobs import orders
 from hits.workflows.operations import erasure
+from hits.workflows.studies.access import Actor
 from support.factories import (
     ALL_HIGH,
+    give_bonus,
     import_ratings,
+    make_study,
     ratings_file,
     scores,
 )
@@ -43,6 +49,122 @@ def test_a_paid_launch_needs_permission_the_quoted_reward_and_a_confirmation(pro
     assert (Offer.objects.get().reward, Offer.objects.get().budget) == (100, 1000_00)
     assert prolific.places == 3
     assert "of a budget of $1,000.00" in owner.get().text
+
+
+def test_launching_uses_the_pay_on_the_page_and_refuses_a_small_budget_there(prolific, owner):
+    allow_spending(owner)
+    page, form = f"launches/paid/?{TERMS}", {"budget": "50", "reward": 100, "agreed": "on"}
+    refused = owner.post(page, **form, hourly="18").text
+    assert "not the one that was quoted" in refused
+    assert "$1.50 for about 5 minutes" in refused
+    assert "budget must cover one place" in owner.post(page, **form | {"budget": "1"}).text
+    assert "total has risen" in owner.post(page, **form, total=664).text
+    assert not Job.objects.exists()
+    owner.post(page, **form | {"reward": 150}, hourly="18")
+    run_jobs()
+    assert Offer.objects.get().reward == 150
+
+
+@pytest.mark.parametrize("step", ["post", "open"])
+def test_a_cancel_while_posting_leaves_nothing_open(prolific, owner, monkeypatch, step):
+    call = getattr(prolific.sandbox.client, step)
+
+    def cancel_and_call(*arguments):
+        orders.cancel(Actor(Study.objects.get()), Job.objects.get())
+        return call(*arguments)
+
+    monkeypatch.setattr(prolific.sandbox.client, step, cancel_and_call)
+    allow_spending(owner)
+    owner.post(f"launches/paid/?{TERMS}", budget="50", reward=100, agreed="on")
+    run_jobs()
+    assert (Job.objects.get().state, Offer.objects.get().launch.state) == ("cancelled", "stopped")
+    [task] = prolific.sandbox.tasks.values()
+    assert task.status == {"post": "UNPUBLISHED", "open": "COMPLETED"}[step]
+
+
+def test_a_launch_or_a_pause_is_pending_until_the_platform_confirms_it(prolific, owner):
+    allow_spending(owner)
+    prolific.fail(["POST studies/"], Fault.ERROR_BEFORE)
+    owner.post(f"launches/paid/?{TERMS}", budget="50", reward=100, agreed="on")
+    run_jobs()
+    prolific.offer = Offer.objects.get()
+    assert "had not confirmed" in owner.get(f"jobs/{Job.objects.get().pk}/").text
+    assert ">Opening<" in owner.get("launches/").text
+    prolific.sweep(1)
+    assert ">Active<" in owner.get("launches/").text
+
+    prolific.complete()
+    owner.post(f"launches/{prolific.offer.pk}/", state="paused")
+    with prolific.outage():
+        prolific.sweep(1)
+    assert ">Pausing<" in owner.get("launches/").text
+    assert "People may still be taking places" in owner.get().text
+    prolific.sweep(1)
+    assert ">Paused<" in owner.get("launches/").text
+    progress = owner.api("get", "progress/").json()
+    assert (progress["closed"], progress["finishes_at"]) == ("The Prolific launch is paused.", None)
+    assert "Nobody can start" in owner.get().text
+
+
+def test_the_total_has_every_launch_with_its_fees_and_bonuses(prolific):
+    prolific.launch()
+    owner, worker = Researcher("owner", prolific.study, is_superuser=True), prolific.complete()
+    prolific.sweep()
+    give_bonus(worker.payment, 60, "Thank you.")
+    owner.api("patch", f"launches/{prolific.offer.pk}/", state="stopped")
+    settle(prolific)
+    owner.post(f"launches/paid/?{TERMS}", budget="50", reward=100, agreed="on")
+    run_jobs()
+    [total] = owner.api("get", "progress/").json()["totals"]
+    amounts = [total[name] for name in ("rewards", "bonuses", "fees", "spent")]
+    assert (amounts, prolific.sandbox.spent) == (["1.00", "0.60", "0.53", "2.13"], 213)
+    assert all("$2.13" in owner.get(page).text for page in ("", "payments/"))
+
+
+def test_a_payment_that_the_platform_refuses_needs_attention(prolific):
+    prolific.launch()
+    owner, prolific.sandbox.funds = Researcher("owner", prolific.study), 0
+    prolific.complete()
+    prolific.sweep(1)
+    assert re.search("has not taken: 1.*not enough funds", owner.get().text)
+
+
+def test_a_hold_shows_its_reason_and_what_going_on_costs(prolific):
+    prolific.launch()
+    owner = Researcher("owner", prolific.study, is_superuser=True)
+    prolific.add_clips(20)
+    prolific.sweep(1)
+    assert re.search("more ratings than were quoted: 60.*Go on", owner.get("launches/").text, re.S)
+    hold = owner.api("get", "launches/").json()["results"][0]["offer"]["hold"]
+    assert (hold["cause"], hold["cost"], hold["limit"]) == ("more_work", "13.30", "19.95")
+    path = f"launches/{prolific.offer.pk}/"
+    assert owner.api("patch", path, state="active").status_code == 400
+    assert owner.api("post", f"{path}go-on/", limit="15").json()["offer"]["limit"] == "15.00"
+
+
+def test_a_payments_page_offers_only_what_can_be_done(prolific):
+    prolific.launch()
+    owner = Researcher("owner", prolific.study, is_superuser=True)
+    rejected, idle = prolific.complete(ALL_HIGH), prolific.take("AIDLE")
+    prolific.sandbox.hand_in(idle.place, "")
+    prolific.sweep(1)
+    owner.api("post", f"payments/{rejected.payment.pk}/reject/", reason=REASON)
+    prolific.sweep()
+    assert "Approve and pay" not in owner.get(f"payments/{rejected.payment.pk}/").text
+
+    bonus = give_bonus(idle.payment, 50, "Thank you.")
+    owner.post(f"bonuses/{bonus.pk}/")
+    page = owner.get(f"payments/{idle.payment.pk}/").text
+    assert all(text in page for text in ("AIDLE", "Approve and pay", "Cancelled"))
+    assert "Send again" not in page
+
+
+def test_a_rehearsal_takes_the_pay_on_the_page_and_names_its_platform(db):
+    owner = Researcher("owner", make_study(1, raters_per_clip=1))
+    owner.post(f"launches/paid/?{TERMS}", hourly="18", rehearse="")
+    run_jobs()
+    page = owner.get(f"jobs/{Job.objects.get().pk}/").text
+    assert all(text in page for text in ("simulated raters on Prolific", "$1.50", "were invented"))
 
 
 def test_the_api_quotes_and_launches_in_dollars(prolific, owner):

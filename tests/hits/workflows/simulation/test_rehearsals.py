@@ -1,7 +1,11 @@
+import io
+
+import numpy as np
 import pytest
 from django.core.management import CommandError
 from django.db.models import Count
 
+from analysis.protocol import Action
 from hits.models import Launch, Rater, Rating, Study
 from hits.workflows.recruiting import sweeps
 from support.factories import (
@@ -19,13 +23,14 @@ on_both = pytest.mark.parametrize("platform", ["mturk", "prolific"])
 @on_both
 def test_with_careless_raters_drop_outs_and_faults_every_clip_gets_three_raters(platform):
     make_study(72, extra_checks=True)
-    found = command("rehearse", "study", platform, "--leaving", 0.3, "--careless", 0.25, "--json")
+    found = command("rehearse", "study", platform, "--leaving", 0.3, "--careless", 0.2, "--json")
     accepted = Rating.objects.crowd().accepted().filter(clip__study__name=found["study"])
     raters = accepted.values("clip").annotate(raters=Count("rater", distinct=True))
     assert [clip["raters"] for clip in raters] == [3] * 72
     assert min(found["left"], found["careless_excluded"], found["failed_calls"]) > 0
+    assert found["screened_out"] > 0
     assert (found["paid_twice"], found["honest_unpaid"]) == (0, 0)
-    assert found["most_cost"] <= found["budget"]
+    assert found["most_cost"] <= found["limit"] < found["budget"]
 
 
 @on_both
@@ -48,6 +53,23 @@ def test_a_rehearsal_uses_the_labs_gold_clips_and_leaves_the_real_study_alone():
     assert not study.launches.exists()
     assert Launch.objects.get().state == Launch.State.STOPPED
     assert not sweeps.due()
+
+
+def test_a_crowd_that_answers_like_the_lab_shows_a_rule_that_wrongs_it_and_buying_stops():
+    names = ["dripping", "pouring", "splashing", "tapping"]
+    study = make_study(
+        30, actions=[Action(name, "") for name in names], high_scores_check="exclude"
+    )
+    given = np.random.default_rng(0).choice([2, 3, 4], (12, 4))
+    rows = [",".join([f"clip-{n:03}.wav", "L", *map(str, row)]) for n, row in enumerate(given)]
+    file = io.BytesIO("\n".join([",".join(["filename", "rater", *names]), *rows]).encode())
+    file.name = "lab.csv"
+    import_ratings(study, file, lab=True)
+    found = command("rehearse", "study", "prolific", "--budget", 2000, "--careless", 0, "--json")
+    assert found["like_the_lab"]
+    assert found["honest_excluded"] == found["raters"]
+    assert "raters were excluded" in found["stopped_because"]
+    assert found["most_cost"] <= 1.5 * found["quoted"]
 
 
 def test_a_rehearsal_with_bad_terms_leaves_no_copy():
