@@ -179,9 +179,10 @@ def small_studies(runs: int = 20) -> None:
             terms = (Rehearsal(platform=platform, careless=0.2, seed=n) for n in range(runs))
             reports = [rehearse(actor, each) for each in terms]
             shares = [report["most_cost"] / report["quoted"] for report in reports]
+            finished = sum(report["clips_complete"] == clips for report in reports)
             print(
-                f"{clips} clips on {platform}: {sum(r['clips_complete'] == clips for r in reports)} "
-                f"of {runs} finished; cost {median(shares):.2f} of the quote, {max(shares):.2f} at most",
+                f"{clips} clips on {platform}: {finished} of {runs} finished; "
+                f"cost {median(shares):.2f} of the quote, {max(shares):.2f} at most",
                 [r["stopped_because"] for r in reports if r["stopped_because"]],
             )
 

@@ -27,7 +27,7 @@ class Trouble(NamedTuple):
 def find(offer: Offer) -> Trouble | None:
     counted = Q(status__in=[*IN_HAND, Assignment.Status.FINISHED]) | ~Q(screen_out=None)
     latest = offer.launch.assignments.filter(counted).order_by("-pk")[:LATEST]
-    rows = list(latest.values_list("pk", "rater", "rater__excluded", "screen_out", named=True))
+    rows = latest.values_list("pk", "rater", "rater__excluded", "screen_out", named=True)
     worked = [row for row in rows if not row.screen_out]
 
     raters = len({row.rater for row in worked})

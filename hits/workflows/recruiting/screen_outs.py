@@ -17,10 +17,9 @@ def promise(offer: Offer, ticket: Ticket) -> Ending:
     with launch.study.locked():
         if ScreenOut.objects.filter(assignment=assignment).exists():
             return Ending.SCREENED_OUT
-        claim = {"worker": ticket.rater, "ticket": ticket.id}
-        has_claim = offer.no_work_claims.filter(**claim).exists()
+        has_claim = offer.no_work_claims.filter(worker=ticket.rater, ticket=ticket.id).exists()
         if has_claim or money.allowance(offer) < offer.screen_out_cost:
-            offer.no_work_claims.get_or_create(**claim)
+            offer.no_work_claims.get_or_create(worker=ticket.rater, ticket=ticket.id)
             return Ending.NO_WORK
         offer.screen_outs.create(assignment=assignment)
     return Ending.SCREENED_OUT

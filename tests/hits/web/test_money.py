@@ -79,7 +79,7 @@ def test_a_cancel_while_posting_leaves_nothing_open(prolific, owner, monkeypatch
     run_jobs()
     assert (Job.objects.get().state, Offer.objects.get().launch.state) == ("cancelled", "stopped")
     [task] = prolific.sandbox.tasks.values()
-    assert task.status == {"post": "UNPUBLISHED", "open": "COMPLETED"}[step]
+    assert task.status == {"post": "UNPUBLISHED", "open": "PAUSED"}[step]
 
 
 def test_a_launch_or_a_pause_is_pending_until_the_platform_confirms_it(prolific, owner):
