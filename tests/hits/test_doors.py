@@ -13,6 +13,7 @@ from hits.models import AuditEntry, Bonus, Offer, Payment
 from hits.models.studies import CHECKS
 from hits.workflows.recruiting import launches
 from hits.workflows.screening import review
+from hits.workflows.simulation.rehearsals import copy_for_rehearsal
 from hits.workflows.studies import teams
 from hits.workflows.studies.access import Actor
 from support.factories import command, make_study, ratings_file, scores, write_clips
@@ -21,7 +22,7 @@ from tests.hits.scene import REASON
 
 # Rows that belong to a door itself, and columns that are random or say who acted.
 NOT_COMPARED = {"ApiToken", "Job"}
-VARYING = {"code", "digest", "inviter", "key", "shuffle", "url", "user"}
+VARYING = {"salt", "code", "digest", "inviter", "key", "shuffle", "url", "user"}
 VARYING |= {"started_tick", "finished_tick"}
 
 
@@ -77,6 +78,37 @@ ACTIONS = {
         ("patch", "", {"raters_per_clip": 4, "title": "Listen", "consent": "Yes?"}),
         ("rules/", RULES),
         "changed the task or rules",
+    ),
+    "rename": Row(
+        "change_study study --name new",
+        ("patch", "", {"name": "new"}),
+        ("rename/", {"name": "new"}),
+        "renamed the study",
+    ),
+    "copy": Row(
+        "copy_study study new --actions {folder}/actions.txt",
+        ("post", "copy/", {"name": "new", "actions": [{"name": "tapping"}, {"name": "humming"}]}),
+        ("copy/", {"name": "new", "actions": "tapping\nhumming"}),
+        "created the study",
+    ),
+    "delete": Row(
+        "delete_study study-rehearsal-1 --yes",
+        ("delete", "/api/v1/studies/study-rehearsal-1/?name=study-rehearsal-1", {}),
+        ("/studies/study-rehearsal-1/delete/", {"name": "study-rehearsal-1"}),
+        "deleted a rehearsal",
+        copy_for_rehearsal,
+    ),
+    "remove clips": Row(
+        "remove_clips study clip-001.wav --yes",
+        ("post", "clips/remove/", {"names": ["clip-001.wav"]}),
+        ("clips/remove/", {"names": "clip-001.wav"}),
+        "removed clips",
+    ),
+    "replace a clip": Row(
+        "replace_clip study clip-001.wav {folder}/sounds/new.wav --yes",
+        ("upload", "replacements/", {"clip": "clip-001.wav", "audio": "@sounds/new.wav"}),
+        ("order/replacement/", {"clip": "clip-001.wav", "audio": "@sounds/new.wav"}),
+        "replaced a clip",
     ),
     "import clips": Row(
         "import_clips study {folder}/sounds",
@@ -220,13 +252,16 @@ ACTIONS = {
     "set a role": Row(
         "team study --set colleague editor",
         ("put", "team/colleague/", {"role": "editor"}),
-        ("team/change/", {"username": "colleague", "role": "editor"}),
+        ("team/change/", {"username": "colleague", "role": "editor", "was": "viewer"}),
         "changed the team",
     ),
     "remove a member": Row(
         "team study --remove colleague",
         ("delete", "team/colleague/", {}),
-        ("team/change/", {"username": "colleague", "role": "viewer", "remove": ""}),
+        (
+            "team/change/",
+            {"username": "colleague", "role": "viewer", "was": "viewer", "remove": ""},
+        ),
         "changed the team",
     ),
     "invite": Row(
@@ -270,6 +305,7 @@ def names(study, tmp_path):
         tmp_path / "sounds/new.wav"
     )
     (tmp_path / "ratings.csv").write_bytes(ratings_file([("clip-000.wav", "L", scores())]).read())
+    (tmp_path / "actions.txt").write_text("tapping\nhumming")
     (tmp_path / "consent.txt").write_text("Yes?")
     return {
         "folder": tmp_path,

@@ -2,6 +2,7 @@ import sys
 from typing import Any
 
 from django.core.management import CommandParser
+from django.db import transaction
 
 from analysis.errors import InputError
 from hits.management.base import StudyCommand, add_yes
@@ -27,5 +28,5 @@ class Command(StudyCommand):
             self.say(f"{warning}\nType the study's name to go on.")
             name = sys.stdin.readline()
         loss = mending.delete_study(actor, name)
-        audio.free()
+        transaction.on_commit(audio.free)
         self.result({"deleted": actor.study.name, **loss}, f"Deleted {actor.study}.")

@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.core.management import CommandParser
+from django.db import transaction
 
 from hits.management.base import StudyCommand, add_yes
 from hits.management.flags import add_flags
@@ -27,5 +28,5 @@ class Command(StudyCommand):
             return
         self.confirm(f"{warning} Go on?", options["yes"])
         loss = mending.remove_clips(actor, mending.ClipNames(names=names))
-        audio.free()
+        transaction.on_commit(audio.free)
         self.result(loss, f"Removed {mending.in_words(loss)}")

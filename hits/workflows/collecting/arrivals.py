@@ -97,6 +97,9 @@ def check_launch(launch: Launch, address: str) -> None:
 def deal(assignment: Assignment, address: str) -> None:
     study, rater = assignment.launch.study, assignment.rater
     if rater.is_lab:
+        if gapped := dealing.to_fill_in(study, rater):
+            _deal_again(assignment, gapped, address)
+            return
         clips = dealing.next_for_lab(study, rater)
     else:
         clips = dealing.take(study, rater, _audio_ms(assignment.launch))
@@ -117,6 +120,13 @@ def deal(assignment: Assignment, address: str) -> None:
     assignment.token = new_token()
     leases.start(assignment, address)
     _add(assignment, dealt, first_position=1)
+
+
+def _deal_again(assignment: Assignment, ratings: list[int], address: str) -> None:
+    assignment.token = new_token()
+    leases.start(assignment, address)
+    for position, pk in enumerate(ratings, 1):
+        Rating.objects.filter(pk=pk).update(assignment=assignment, position=position, redealt=True)
 
 
 def _under_way(launch: Launch, rater: Rater) -> Assignment | None:

@@ -8,6 +8,7 @@ from django.db.models.functions import Random
 
 from hits.db.prepared import Parameter, Select, Update
 from hits.models import Clip, Rater, Rating, Study
+from hits.models.ratings import WHOLE
 
 ANY_LENGTH = 2**31 - 1
 
@@ -36,6 +37,13 @@ def next_for_lab(study: Study, rater: Rater) -> list[int]:
     """Lab raters hold no slots, and share one arbitrary order so that their clips overlap."""
     clips = unheard(study, rater).exclude(digest="").order_by("digest")
     return list(clips.values_list("pk", flat=True)[: study.clips_per_assignment])
+
+
+def to_fill_in(study: Study, rater: Rater) -> list[int]:
+    """A lab rater's next ratings that lack a score, because the list of actions has grown."""
+    gapped = rater.ratings.lab().accepted().exclude(WHOLE).exclude(clip__digest="")
+    ids = gapped.order_by("clip__digest").values_list("pk", flat=True)
+    return list(ids[: study.clips_per_assignment])
 
 
 def unheard(study: Study | Parameter, rater: Rater | Parameter) -> QuerySet[Clip]:

@@ -75,7 +75,7 @@ def download(actor: Actor, options: Download, work: Workspace) -> Written:
         covered, left_out = coverage(actor.study), content.left_out
         about = covered.clips if options.table == "vectors" else covered.accepted
         content = content._replace(rows=_reported(content.rows, about, work.progress))
-    flags = "-unscreened" * options.unscreened + "-partial" * options.partial
+    flags = "-lab" * options.lab + "-unscreened" * options.unscreened + "-partial" * options.partial
     name = f"{actor.study}-{options.table}{flags}.{options.format}"
     writers.write(content, work.results / name, options.format)
     return {"left_out": left_out}

@@ -6,34 +6,21 @@ from dataclasses import replace
 from itertools import count
 from typing import TYPE_CHECKING, TypedDict
 
-from django.db import transaction
-
 from analysis.errors import InputError
 from analysis.progress import Progress, silent
-from hits.db import bulk
-from hits.models import Bonus, Clip, Launch, Offer, Payment, Rater, Rating, Role, Study
+from hits.models import Bonus, Launch, Offer, Payment, Rating, Role, Study
 from hits.workflows.jobs.registry import Workspace, job_kind
 from hits.workflows.options import Cents, option
 from hits.workflows.recruiting import launches, money, offers, payments, quotes, sweeps
 from hits.workflows.screening import review
-from hits.workflows.studies import slots
+from hits.workflows.studies import copying
 from hits.workflows.studies.access import Actor
-from hits.workflows.studies.setup import RULES, require_audio
+from hits.workflows.studies.setup import require_audio
 
 if TYPE_CHECKING:  # these load numpy, which a web worker does without
     from hits.platforms.sandbox import Sandbox
     from hits.workflows.simulation.crowd import Crowd
 
-CLIP_COLUMNS = (
-    "filename",
-    "fold",
-    "target",
-    "category",
-    "source",
-    "digest",
-    "duration_ms",
-    "shuffle",
-)
 SHARE = (0, 0.5)
 # A rehearsal gives up when nobody has come for so many sweeps. A sweep in which a call failed
 # counts as a tenth of one.
@@ -121,7 +108,7 @@ def on_sandbox(actor: Actor, terms: Trial, port: int = 0) -> Iterator[tuple["San
     require_audio(actor.study)
     with SANDBOXES[terms.platform](port) as sandbox:
         sandbox.currency = terms.currency
-        actor = replace(actor, study=copy_study(actor.study))
+        actor = replace(actor, study=copy_for_rehearsal(actor.study))
         try:
             quote = quotes.quote(actor.study, terms, sandbox.service())
             ample = min(3 * quote.total, money.MOST)
@@ -140,21 +127,18 @@ def on_sandbox(actor: Actor, terms: Trial, port: int = 0) -> Iterator[tuple["San
                 sweeps.sweep(launch.offer)
 
 
-def copy_study(study: Study) -> Study:
-    """Its rules, team, clips with audio and lab ratings, but nothing from any crowd."""
-    with transaction.atomic():
+def copy_for_rehearsal(study: Study) -> Study:
+    with study.locked():
         names = (f"{study.name[:60]}-rehearsal-{number}" for number in count(1))
-        name = next(name for name in names if not Study.objects.filter(name=name).exists())
-        rules = {field: getattr(study, field) for field in RULES}
-        # Simulated ratings have nothing to do with the audio, so no model could place extra ones.
-        rules |= {"name": name, "extra_ratings": 0}
-        copy = Study.objects.create(**rules, simulated=True, revision=1, rehearsal_of=study)
-        for member in study.memberships.all():
-            copy.memberships.create(user=member.user, role=member.role)
-        clips = study.clips.exclude(digest="").order_by("pk").values_list(*CLIP_COLUMNS)
-        bulk.insert(Clip, CLIP_COLUMNS, clips, study_id=copy.pk)
-        _copy_lab_ratings(study, copy)
-        slots.recount(copy.clips.all())
+        copy = copying.make_copy(
+            study,
+            study.clips.exclude(digest=""),
+            name=next(name for name in names if not Study.objects.filter(name=name).exists()),
+            simulated=True,
+            rehearsal_of=study.rehearsal_of or study,
+            # Simulated ratings have nothing to do with the audio, so no model could place these.
+            extra_ratings=0,
+        ).study
     review.review_study(copy)
     return copy
 
@@ -227,16 +211,3 @@ def _owing(offer: Offer) -> bool:
 
 def _lacking(study: Study) -> int:
     return study.clips.filter(accepted__lt=study.raters_per_clip).count()
-
-
-def _copy_lab_ratings(study: Study, copy: Study) -> None:
-    clips = dict(copy.clips.values_list("filename", "pk"))
-    for rater in study.raters.filter(route=Rater.Route.LAB):
-        twin = copy.raters.create(
-            route=rater.route, external_id=rater.external_id, simulated=rater.simulated
-        )
-        given = (
-            Rating.objects.accepted().filter(rater=rater).values_list("clip__filename", "scores")
-        )
-        rows = [(clips[filename], scores) for filename, scores in given if filename in clips]
-        bulk.insert(Rating, ("clip_id", "scores"), rows, rater_id=twin.pk)

@@ -27,6 +27,7 @@ from support.factories import (
 
 
 def is_stored(clip):
+    audio.free()  # which waits for a commit, and a test has none
     names = audio.original_name(clip.digest), audio.playable_name(clip.digest)
     [found] = set(map(default_storage.exists, names))
     return found
@@ -87,7 +88,6 @@ def test_a_replaced_clip_keeps_its_name_and_class_and_is_rated_afresh(study, tmp
     command("replace_clip", "study", old.filename, new / "clip-000.wav", "--yes")
     clip = study.clips.get(pk=old.pk)
     assert (clip.category, clip.duration_ms, clip.accepted, clip.open_slots) == ("tone", 350, 0, 3)
-    audio.free()
     assert (is_stored(old), is_stored(clip), clip.ratings.count()) == (False, True, 0)
 
 
@@ -111,7 +111,6 @@ def test_audio_that_an_import_is_about_to_use_is_kept(transactional_db):
     with audio.kept(), ThreadPoolExecutor(1) as pool:
         pool.submit(remove_meanwhile).result()
         other.clips.create(filename="same.wav", digest=clip.digest)
-    audio.free()
     assert is_stored(clip)
 
 
