@@ -38,14 +38,14 @@ def doubtful_actions(ratings: pd.DataFrame, actions: Sequence[str] = ACTION_NAME
     """The actions that nobody uses, that always go together, or that people disagree on."""
     counts, _ = counts_by_clip(ratings, actions)
     judged = counts.any(axis=-1).sum(axis=0) >= MIN_CLIPS
-    high = counts[..., HIGH_SCORE:].any(axis=-1)
+    high = counts[..., HIGH_SCORE:].sum(axis=-1) > 0
     used = judged & high.any(axis=0)
 
     means = action_vectors(ratings, actions, raters_per_clip=1, partial=True)
     correlations = means.corr(min_periods=MIN_CLIPS).to_numpy()
     together = [
         Pair(actions=(actions[one], actions[other]), correlation=float(correlations[one, other]))
-        for one, other in combinations(np.flatnonzero(used), 2)
+        for one, other in combinations(np.flatnonzero(used).tolist(), 2)
         if correlations[one, other] >= TOGETHER
         and (high[:, one] & high[:, other]).sum() >= MIN_MEETINGS
     ]
@@ -54,8 +54,8 @@ def doubtful_actions(ratings: pd.DataFrame, actions: Sequence[str] = ACTION_NAME
     alphas = interval_alpha(pair_totals(compared, 0, np.random.default_rng(0))[:, 0])
     disputed = used & (compared.any(axis=-1).sum(axis=0) >= MIN_CLIPS) & (alphas < DISPUTED)
     return Findings(
-        unused=[actions[at] for at in np.flatnonzero(judged & ~used)],
+        unused=[actions[at] for at in np.flatnonzero(judged & ~used).tolist()],
         together=together,
-        disputed={actions[at]: float(alphas[at]) for at in np.flatnonzero(disputed)},
-        unjudged=[actions[at] for at in np.flatnonzero(~judged)],
+        disputed={actions[at]: float(alphas[at]) for at in np.flatnonzero(disputed).tolist()},
+        unjudged=[actions[at] for at in np.flatnonzero(~judged).tolist()],
     )

@@ -52,7 +52,7 @@ def _lock(name: str, number: int, mode: int) -> Iterator[bool]:
                 cursor.execute(f"SELECT {give_back}(%s)", [key])
 
 
-def write_lock() -> AbstractContextManager[None]:
+def write_lock() -> AbstractContextManager[object]:
     """Queue for SQLite's one writer, before a transaction on the rater's path.
 
     Left alone, SQLite's writers sleep and try again, so an unlucky rater waits several times as

@@ -46,7 +46,8 @@ class Actions(forms.CharField):
             from analysis.tables import read_actions
 
             try:
-                return read_actions(ContentFile("\n".join(lines).encode(), "The table"))
+                table: Any = ContentFile("\n".join(lines).encode(), "The table")
+                return read_actions(table)
             except InputError as error:
                 raise forms.ValidationError(str(error)) from None
         found = [self.LINE.fullmatch(line) for line in lines if line.strip()]
