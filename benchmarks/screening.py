@@ -1,8 +1,9 @@
 """How well the screens find simulated careless raters among the published ratings.
 
-python -m benchmarks.screening
+python -m benchmarks.screening [TABLE ...]
 """
 
+import sys
 from collections.abc import Iterator
 
 import numpy as np
@@ -10,6 +11,7 @@ import pandas as pd
 
 from analysis.frames import load_metadata, load_ratings
 from analysis.protocol import RATERS_PER_CLIP
+from analysis.screening import screen_by_agreement
 from analysis.screening.gold import gold_keys, judge_gold
 from analysis.sec.dataset import Dataset
 from analysis.sec.experiments.accuracy import benchmark
@@ -27,6 +29,16 @@ from support.careless import (
     simulate,
 )
 from support.live_study import CLIPS_PER_RATER, run_study
+from support.other_lists import (
+    FEELINGS,
+    SOUNDSCAPE,
+    Design,
+    cut_ratings,
+    held_out_lists,
+    scale_ratings,
+    screened,
+    with_dissenters,
+)
 
 SEEDS = range(1000, 1020)
 MAIN = Scenario("20% careless, all 16 kinds")
@@ -44,6 +56,15 @@ SCENARIOS = (
     Scenario("30% of clips beyond agreement", hard_share=0.3),
     Scenario("fixed panels of three raters", panels=True),
 )
+
+WATER = ["dripping", "pouring", "splashing", "tapping"]
+LIST_SEEDS = range(2000, 2060)
+DESIGNS = {
+    "dealt": Design(),
+    "panels": Design(panels=True),
+    "30 clips": Design(30),
+    "30 raters of 27 clips": Design(27, 30, 27, panels=True),
+}
 
 Row = dict[str, object]
 
@@ -64,6 +85,48 @@ def by_kind(published: pd.DataFrame) -> Iterator[Row]:
     )
     for kind in CARELESS | HONEST:
         yield {"kind": kind, **(100 * found.loc[kind].mean()).add_suffix(": excluded %")}
+
+
+def short_lists(published: pd.DataFrame) -> Iterator[Row]:
+    for length in range(2, 9):
+        lists = list(held_out_lists(published, length, LIST_SEEDS))
+        for name in ("dealt", "panels", "30 clips"):
+            studies = [(cut_ratings(published, a, DESIGNS[name], rng), rng) for a, rng in lists]
+            yield {"actions": length, "design": name, **_rates(studies)}
+
+
+def scales(published: pd.DataFrame) -> Iterator[Row]:
+    for names in (FEELINGS[:2], FEELINGS[:3], FEELINGS, list(SOUNDSCAPE)):
+        for name, design in DESIGNS.items():
+            generators = map(np.random.default_rng, LIST_SEEDS)
+            studies = [(scale_ratings(names, design, rng), rng) for rng in generators]
+            yield {"scales": len(names), "design": name, **_rates(studies)}
+
+
+def _rates(studies: list[tuple[pd.DataFrame, np.random.Generator]]) -> Row:
+    row: Row = {}
+    cases = {"": (0.2, False), "with checks: ": (0.2, True), "none random: ": (0, False)}
+    for case, (share, checks) in cases.items():
+        found = pd.concat(screened(*study, share, attention=checks) for study in studies)
+        if share:
+            row[f"{case}caught %"] = 100 * found[found.index].mean()
+        row[f"{case}honest excluded %"] = 100 * found[~found.index].mean()
+    return row
+
+
+def dissenters(published: pd.DataFrame) -> Iterator[Row]:
+    """Listeners who hear every clip differently. A clip's truth is its highest real scores."""
+    truth = published[ACTIONS].to_numpy().reshape(-1, RATERS_PER_CLIP, len(ACTIONS)).max(axis=1)
+    for design in (Design(), Design(600, 3, 40), Design(12, 20, 12, panels=True)):
+        for share, swap in ((0.15, True), (0.15, False), (0, True), (0, False)):
+            found = []
+            for rng in map(np.random.default_rng, SEEDS):
+                ratings, raters = with_dissenters(truth, design, share, rng, swap=swap)
+                found.append(
+                    screen_by_agreement(ratings).loc[list(raters), ["careless", "differs"]]
+                )
+            rates = (100 * pd.concat(found).mean()).set_axis(["excluded %", "flagged %"])
+            yield {**design._asdict(), "dissenters": share or "one", "swap": swap, **rates}
 
 
 def av_accuracy(published: pd.DataFrame) -> Iterator[Row]:
@@ -100,6 +163,8 @@ def live_studies(published: pd.DataFrame) -> Iterator[Row]:
     real = published[ACTIONS].to_numpy().reshape(-1, RATERS_PER_CLIP, len(ACTIONS))
     unrelated = np.random.default_rng(SEEDS[0]).permutation(real.reshape(-1, len(ACTIONS)))
     pools = {"real": real, "unrelated": unrelated.reshape(real.shape), "5 actions": real[..., :5]}
+    water = cut_ratings(published, WATER, Design(), np.random.default_rng(SEEDS[0]))
+    pools["4 water actions"] = water[WATER].to_numpy().reshape(-1, RATERS_PER_CLIP, len(WATER))
     for pool, clips, share in [
         ("real", 2000, 0.2),
         ("real", 2000, 0.4),
@@ -109,6 +174,7 @@ def live_studies(published: pd.DataFrame) -> Iterator[Row]:
         ("real", 200, 1),
         ("unrelated", 200, 0),
         ("5 actions", 200, 0),
+        ("4 water actions", 200, 0),
     ]:
         outcomes = []
         for rng in map(np.random.default_rng, SEEDS[: 3 if clips > 200 else None]):
@@ -151,7 +217,17 @@ def gold(published: pd.DataFrame) -> Iterator[Row]:
 
 def main() -> None:
     published = load_ratings(PUBLISHED_RATINGS)
-    for table in (by_scenario, by_kind, av_accuracy, live_studies, gold):
+    tables = (
+        by_scenario,
+        by_kind,
+        short_lists,
+        scales,
+        dissenters,
+        av_accuracy,
+        live_studies,
+        gold,
+    )
+    for table in (table for table in tables if table.__name__ in sys.argv or not sys.argv[1:]):
         print(
             pd.DataFrame(table(published)).round(2).to_string(index=False), end="\n\n", flush=True
         )

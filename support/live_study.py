@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from analysis.screening import screen_by_agreement
+from analysis.protocol import ACTION_NAMES
+from analysis.screening import screen_by_agreement, screen_by_repeats
 from analysis.simulation.scoring import Style
 
 CLIPS_PER_RATER = 10
@@ -27,14 +28,15 @@ def run_study(
     *,
     careless_share: float = 0,
     styles: Sequence[Style] = (),
-    screen_every: int = 1,
+    actions: Sequence[str] = (),
 ) -> Outcome:
     """Deal clips breadth-first. `honest` holds (clips, raters per clip, actions) scores."""
     clip_count, wanted, width = honest.shape
-    actions = [f"action{number}" for number in range(width)]
+    actions = list(actions or ACTION_NAMES[:width])
     handed_out = np.zeros(clip_count, dtype=int)
     rows = np.zeros((0, 2 + width), dtype=int)
     careless, excluded, changes = np.zeros(0, bool), np.zeros(0, bool), np.zeros(0, int)
+    disagrees = excluded
 
     def open_clips() -> np.ndarray:
         counts = np.bincount(rows[~excluded[rows[:, 1]], 0], minlength=clip_count)
@@ -52,9 +54,11 @@ def run_study(
             handed_out[clips] += 1
         rows = np.vstack([rows, np.column_stack([clips, np.full_like(clips, rater), scores])])
 
-        if rater % screen_every == 0 or not open_clips().size:
-            ratings = pd.DataFrame(rows, columns=["filename", "rater", *actions])
-            verdicts = screen_by_agreement(ratings, actions, excluded=np.flatnonzero(excluded))
-            changes += verdicts["careless"].to_numpy() != excluded
-            excluded = verdicts["careless"].to_numpy()
+        ratings = pd.DataFrame(rows, columns=["filename", "rater", *actions])
+        verdicts = screen_by_agreement(ratings, actions, excluded=np.flatnonzero(disagrees))
+        disagrees = verdicts["careless"].to_numpy()
+        verdicts = screen_by_repeats(ratings, actions, unreliable=np.flatnonzero(disagrees))
+        found = disagrees | verdicts["careless"].to_numpy()
+        changes += found != excluded
+        excluded = found
     return Outcome(careless, excluded, changes)

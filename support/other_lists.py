@@ -1,4 +1,4 @@
-"""Simulated studies whose list is not the paper's: a few related actions, or subjective scales."""
+"""Simulated studies unlike the paper's: short lists, subjective scales, and dissenters."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from analysis.protocol import ACTION_NAMES, MAX_SCORE, RATERS_PER_CLIP
-from analysis.simulation.scoring import CARELESS, deal, restyle
+from analysis.simulation.scoring import CARELESS, HONEST, deal, honest_scores, restyle
+from support.careless import exclusions
 
 # Where each scale points, in degrees, on the plane of pleasantness and eventfulness.
 SOUNDSCAPE = {
@@ -36,6 +37,19 @@ def related_actions(published, length, rng):
     together = published[list(ACTION_NAMES)].corr()[rng.choice(ACTION_NAMES)]
     first, *closest = together.nlargest(length + 2).index
     return [first, *rng.choice(closest, length - 1, replace=False).tolist()]
+
+
+def held_out_lists(published, length, seeds):
+    """A list and a generator for each seed. The screens were tuned on those of the first 50."""
+
+    def draw(rng):
+        return related_actions(published, length, rng)
+
+    tuned_on = {frozenset(draw(np.random.default_rng(seed))) for seed in range(50)}
+    for rng in map(np.random.default_rng, seeds):
+        while frozenset(actions := draw(rng)) in tuned_on:
+            pass
+        yield actions, rng
 
 
 def cut_ratings(published, actions, design, rng):
@@ -83,9 +97,37 @@ def with_careless(ratings, share, rng, kind="random"):
     actions = list(ratings.columns[2:])
     raters = ratings["rater"].unique()
     careless = rng.choice(raters, round(share * len(raters)), replace=False)
-    styles = dict.fromkeys(careless, CARELESS[kind])
+    styles = dict.fromkeys(careless, (CARELESS | HONEST)[kind])
     scores = restyle(ratings[actions].to_numpy(), ratings["rater"].to_numpy(), styles, rng)
     return _frame(scores, actions, ratings["filename"], ratings["rater"]), set(careless)
+
+
+def with_dissenters(truth, design, share, rng, *, swap):
+    """Ratings of clips with these true scores, and the raters who hear them differently.
+
+    Those raters all swap the actions in the same way, or all hear another sound in each clip.
+    """
+    clips, raters = design.layout(rng)
+    dissenters = rng.choice(raters.max() + 1, max(1, round(share * raters.max())), replace=False)
+    truth = rng.permutation(truth)[: design.clips]
+    other = rng.permutation(truth, axis=1) if swap else np.roll(truth, 1, axis=0)
+    heard = np.where(np.isin(raters, dissenters)[:, None], other[clips], truth[clips])
+    return _frame(honest_scores(heard, rng), ACTION_NAMES, clips, raters), set(dissenters)
+
+
+def screened(ratings, rng, share=0.2, *, attention=False):
+    """Whether the default rules exclude each rater, indexed by whether they were made random.
+
+    With `attention`, each rater meets two checks. A random rater misses one 4 times in 5, and an
+    honest rater 1 time in 40.
+    """
+    ratings, careless = with_careless(ratings, share, rng)
+    raters = pd.Index(ratings["rater"].unique())
+    is_random = raters.isin(careless)
+    missed = rng.binomial(2 * attention, np.where(is_random, 0.8, 0.025))
+    kept = ratings[~ratings["rater"].isin(raters[missed == 2])]
+    found = exclusions(kept, list(ratings.columns[2:]), inattentive=raters[missed == 1])["all"]
+    return found.reindex(raters, fill_value=True).set_axis(is_random)
 
 
 def _frame(scores, actions, clips, raters):

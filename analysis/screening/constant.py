@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.protocol import ACTION_NAMES, MIN_CLIPS_JUDGED
-from analysis.screening.arrays import Ratings, of_others, rows_of_others
+from analysis.screening.arrays import Ratings, of_others, sums
 from analysis.screening.gold import HONEST_MISS_RATE
 
 # A run must be less likely than this for an honest rater. Staying excluded takes less.
@@ -77,13 +77,13 @@ def _chances(ratings: Ratings, repeated: np.ndarray, reliable: np.ndarray) -> np
     scores, clips, *_ = ratings
     answers, _ = pd.factorize(pd.util.hash_pandas_object(pd.DataFrame(scores), index=False))
     clip_answers, _ = pd.factorize(clips * len(scores) + answers)
-    varied = reliable & ~repeated
+    varied, prior = reliable & ~repeated, _prior(scores)
 
     def count(marked: np.ndarray) -> np.ndarray:
         return np.bincount(answers, marked)[answers]
 
     def share(found: np.ndarray, tries: np.ndarray) -> np.ndarray:
-        return (found + PRIOR_RATINGS * _prior(scores)) / (tries + PRIOR_RATINGS)
+        return (found + PRIOR_RATINGS * prior) / (tries + PRIOR_RATINGS)
 
     usual = share(count(varied), reliable.sum() - count(reliable & repeated))
     # Those who repeat an answer vouch for each other only if other raters tend to bear them out.
@@ -94,7 +94,10 @@ def _chances(ratings: Ratings, repeated: np.ndarray, reliable: np.ndarray) -> np
     vouches = varied | (reliable & (borne_out >= PLAUSIBLE))
     peers = of_others(vouches, clips)
     agreeing = of_others(vouches, clip_answers) / peers.clip(min=1)
-    gaps = rows_of_others(scores.astype(np.float32), clips, vouches)
-    gaps -= peers[:, None] * scores
-    against = (peers > 0) & (np.abs(gaps).max(axis=1) >= CLEAR_GAP * peers)
+    heard = sums(scores.astype(np.float32), clips, vouches)[clips[repeated]]
+    gaps = np.zeros(len(scores))
+    gaps[repeated] = np.abs(heard - (peers + vouches)[repeated, None] * scores[repeated]).max(
+        axis=1
+    )
+    against = (peers > 0) & (gaps >= CLEAR_GAP * peers)
     return np.maximum(agreeing, np.where(against, HONEST_MISS_RATE * usual, usual))

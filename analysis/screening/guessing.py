@@ -19,6 +19,8 @@ MIN_RATERS = 6
 MAX_ACTIONS = 10
 # Each round learns without the guessers whom the one before it found.
 ROUNDS = 3
+# With this many raters, and a typical one this far from guessing, one round settles it.
+AMPLE_RATERS, AMPLE_LEAD = 1000, 15
 # Each rater is judged by what was learnt from the other folds, or guesses would explain themselves.
 FOLDS = 10
 # Shrinks the weights of other actions' scores. An action's own peers and habit are left free.
@@ -40,6 +42,9 @@ USUAL_SHARE, RAREST_SHARE = 0.15, 0.02
 RARER_GUESSER = 3
 # Divided by the number of raters, this is added to the bar: a small study is a poor standard.
 SMALL_STUDY = 12
+# With only two actions, an unusual honest rater is easily taken for a guesser, so more is asked:
+# this much on a sparse list, and on scales.
+SPARSE_PAIR, DENSE_PAIR = 1, 1.5
 # A guesser follows the predictions, or opposes the peers, by less than this many standard errors.
 MAX_FOLLOWING = 2.9
 
@@ -57,7 +62,7 @@ def find_guessers(
     order = np.argsort(ratings.raters, kind="stable")
     scores, clips, raters = (part[order] for part in ratings[:3])
     scores = scores[:, :MAX_ACTIONS]
-    honest = standard.astype(float)
+    counts, honest = np.bincount(raters), standard.astype(float)
     for _ in range(ROUNDS):
         weight = honest[raters] + TINY
         expected, peers = _expected_scores(scores, clips, raters, weight)
@@ -66,11 +71,14 @@ def find_guessers(
         evidence = -np.bincount(raters, fit)
         rarity = _rarity(evidence[standard])
         honest = standard * expit(rarity - evidence)
+        if len(counts) >= AMPLE_RATERS and np.median(evidence) < -AMPLE_LEAD:
+            break
 
-    counts = np.bincount(raters)
     typical = np.quantile(-evidence / counts, 0.5, weights=honest + TINY, method="inverted_cdf")
     bar = np.interp(typical * counts, *(SPARSE_BAR if sparse else DENSE_BAR))
     bar += rarity + SMALL_STUDY / standard.sum()
+    if scores.shape[1] <= 2:
+        bar += SPARSE_PAIR if sparse else DENSE_PAIR
     if sparse:
         # Some guess between the high scores alone, which makes each choice that much likelier.
         only_high = np.bincount(raters, scores.min(axis=1) < HIGH_SCORE) == 0

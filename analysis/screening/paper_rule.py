@@ -11,12 +11,12 @@ from analysis.scores import UNSCORED
 MIN_ACTIONS = 3
 # Apart from the two that the rule rejects, no published rating has more high scores than this.
 MOST_HONEST_HIGHS = 9
-HIGH_DIGITS = [str(score) for score in range(HIGH_SCORE, MAX_SCORE + 1)]
+HIGH_DIGIT, TOP_DIGIT = str(HIGH_SCORE), str(MAX_SCORE)
 
 
 def high_scores(scores: str) -> int:
     """How many actions got a 3 or a 4, in a rating written as one digit per action."""
-    return sum(map(scores.count, HIGH_DIGITS))
+    return scores.count(HIGH_DIGIT) + scores.count(TOP_DIGIT)
 
 
 @cache

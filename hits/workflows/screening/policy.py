@@ -5,7 +5,6 @@ from typing import NamedTuple
 from analysis.screening.paper_rule import MIN_ACTIONS, high_score_limit, rule_suits
 from hits.models import Rater, Study
 from hits.models.studies import CHECKS, Response
-from hits.workflows.collecting import checks
 
 Rule = Rater.Rule
 # Imported ratings come with no times, and their raters met none of the page's checks.
@@ -80,5 +79,5 @@ def _finds(study: Study, rule: Rater.Rule) -> str:
             if rule_suits(study.action_names)
             else f"seemed to score at random or, on a long list of mostly zeros, {disagrees}"
         ),
-        Rule.HEADPHONES: f"failed the headphone check {checks.HEADPHONE_ATTEMPTS} times",
+        Rule.HEADPHONES: "failed every attempt at the headphone check",
     }[rule]

@@ -47,7 +47,7 @@ def review_assignments(study: Study, assignments: QuerySet[Assignment]) -> int:
         found = rules.gravest(
             rules.high_scoring(study, Rating.objects.filter(assignment__in=ids)),
             rules.too_fast(study, due),
-            rules.inattentive(study, due),
+            rules.inattentive(study, rules.missed_attention(study, due)),
         )
         with study.locked():
             if found:
@@ -87,10 +87,11 @@ def find_faults(study: Study) -> Faults:
     """What the study's rules say of each rater now. Of several faults, the plainest is given."""
     ratings = frames.counted(study, unscreened=True)
     finished = Assignment.objects.filter(launch__study=study, status=Assignment.Status.FINISHED)
+    missed = rules.missed_attention(study, finished)
     found = rules.gravest(
         rules.high_scoring(study, ratings),
         rules.too_fast(study, finished),
-        rules.inattentive(study, finished),
+        rules.inattentive(study, missed),
         rules.missed_gold(study),
         rules.without_headphones(study),
     )
@@ -106,13 +107,12 @@ def find_faults(study: Study) -> Faults:
     peers = peers[~peers.rater.isin(discarded | ids(decided=True, excluded=True))]
     # A missed check is further evidence of guessing, unless that check is only to flag.
     counts = study.response_to(Rule.ATTENTION) == Response.EXCLUDE
-    missed = dict(rules.missed_attention(study, finished)) if counts else {}
     disagreeing = rules.disagreeing(
         study,
         peers,
         excluded=ids(rule=Rule.AGREEMENT, excluded=True),
         trusted=trusted,
-        inattentive=missed.keys(),
+        inattentive={rater for rater, _ in missed if counts},
     )
     constant = rules.constant(
         study,

@@ -1,7 +1,7 @@
 """Applying each screening rule to a study's rows. Nothing here writes."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -30,6 +30,8 @@ class Fault(NamedTuple):
 
 Faults = dict[int, Fault]
 """By rater ID."""
+Misses = list[tuple[int, list[AttentionCheck]]]
+"""The rater and the missed attention checks of each assignment that has any."""
 
 
 def gravest(*found: Faults) -> Faults:
@@ -81,24 +83,24 @@ def too_fast(study: Study, assignments: QuerySet[Assignment]) -> Faults:
     return _faults(study, Rule.SPEED, reasons)
 
 
-def inattentive(study: Study, assignments: QuerySet[Assignment]) -> Faults:
+def missed_attention(study: Study, assignments: QuerySet[Assignment]) -> Misses:
+    if not study.runs(Rule.ATTENTION):
+        return []
+    return [
+        (rater, missed)
+        for rater, planned in assignments.values_list("rater", "attention")
+        if (missed := [check for check in planned if check["answer"] != check["wanted"]])
+    ]
+
+
+def inattentive(study: Study, misses: Misses) -> Faults:
     """Failing every attention check of an assignment."""
     reasons = {}
-    for rater, missed in missed_attention(study, assignments):
+    for rater, missed in misses:
         if len(missed) == checks.ATTENTION_CHECKS:
-            misses = " and ".join(f"{c['answer']} when told {c['wanted']}" for c in missed)
-            reasons[rater] = f"Failed both checks: chose {misses}."
+            answers = " and ".join(f"{c['answer']} when told {c['wanted']}" for c in missed)
+            reasons[rater] = f"Failed both checks: chose {answers}."
     return _faults(study, Rule.ATTENTION, reasons)
-
-
-def missed_attention(
-    study: Study, assignments: QuerySet[Assignment]
-) -> Iterator[tuple[int, list[AttentionCheck]]]:
-    """The rater and the missed checks of each assignment that has any."""
-    if study.runs(Rule.ATTENTION):
-        for rater, planned in assignments.values_list("rater", "attention"):
-            if missed := [check for check in planned if check["answer"] != check["wanted"]]:
-                yield rater, missed
 
 
 def without_headphones(study: Study) -> Faults:

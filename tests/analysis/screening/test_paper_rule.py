@@ -3,7 +3,8 @@ import sys
 
 import pytest
 
-from analysis.screening.paper_rule import high_scores, trips_rule
+from analysis.protocol import ACTION_NAMES
+from analysis.screening.paper_rule import high_scores, rule_suits, trips_rule
 from support.needs import ROOT
 
 
@@ -28,3 +29,18 @@ def test_the_rules_on_a_raters_request_load_no_numpy():
     modules = "analysis.screening.paper_rule, analysis.screening.gold"
     code = f"import sys, {modules}; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], cwd=ROOT).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("actions", "suits"),
+    [
+        (ACTION_NAMES, True),
+        ([name.upper() for name in reversed(ACTION_NAMES)], True),
+        ([*ACTION_NAMES[1:], "whirring", "humming"], True),
+        (ACTION_NAMES[:12], False),
+        (["pleasant", "familiar", "natural"], False),
+        ([f"scale {number}" for number in range(20)], False),
+    ],
+)
+def test_the_rule_suits_only_lists_close_to_the_papers(actions, suits):
+    assert rule_suits(actions) == suits
