@@ -6,7 +6,7 @@ from django.db.models import F, Q, Sum
 from django.utils import timezone
 
 from hits.models import Assignment, Launch, Offer, Posting
-from hits.platforms.interface import Listing, PostingSnapshot, Stage
+from hits.platforms.interface import Listing, PostingSnapshot, Stage, Status
 from hits.workflows.recruiting import estimates, money
 from hits.workflows.recruiting.session import PlatformSession
 
@@ -20,8 +20,10 @@ TOLERATED = 0.2
 
 
 def in_hand(offer: Offer) -> int:
+    """The assignments that hold both clips and a place. One that timed out has lost its place."""
     held = [Assignment.Status.OPEN, Assignment.Status.SUBMITTED]
-    return offer.launch.assignments.filter(status__in=held).count()
+    assignments = offer.launch.assignments.filter(status__in=held)
+    return assignments.exclude(payment__reported=Status.TIMED_OUT).count()
 
 
 def waiting(offer: Offer) -> int:

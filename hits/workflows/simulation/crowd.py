@@ -139,6 +139,6 @@ class Crowd:
         assignments = self.offer.launch.assignments.filter(status=Assignment.Status.OPEN)
         assignments.update(started_at=F("started_at") - time)
         # Those who are at work renew their leases as they go.
-        lease = timedelta(minutes=self.study.lease_minutes)
-        quiet = assignments.filter(started_at__lt=timezone.now() - time - lease)
+        lease = timedelta(minutes=self.offer.minutes + self.study.lease_minutes)
+        quiet = assignments.filter(started_at__lt=timezone.now() - lease)
         leases.move(self.study, quiet, Assignment.Status.EXPIRED)
