@@ -48,7 +48,15 @@ def test_no_page_has_an_axe_finding_or_overflows_a_phone_and_the_map_plays(
         "payments/",
         "log/",
     ]
-    within += ["clips/", "heat-map/", "agreement/", "downloads/", "benchmarks/", "prediction/"]
+    within += [
+        "clips/",
+        "heat-map/",
+        "agreement/",
+        "downloads/",
+        "data-card/",
+        "benchmarks/",
+        "prediction/",
+    ]
     within += [f"raters/{study.raters.get(excluded=True).pk}/", f"clips/{study.clips.first().pk}/"]
     within += [f"payments/{Payment.objects.get(state='held').pk}/", f"jobs/{waiting.pk}/"]
     paths = ["/", "/new-study/", "/account/", "/people/", "/api/v1/docs/", "/studies/empty/"]

@@ -22,10 +22,16 @@ def downloads(request: Request, actor: Actor) -> HttpResponse:
         actor,
         "downloads",
         coverage=progress.coverage(study),
-        sections=datacard.sections(study),
         has_lab=frames.counted(study).lab().exists(),
         pilot=frames.is_pilot(study),
     )
+
+
+@study_view(Role.VIEWER, *READ)
+def data_card(request: Request, actor: Actor) -> HttpResponse:
+    """A page of its own, since it reads every rating."""
+    sections = datacard.sections(actor.study)
+    return show(request, actor, "data_card", sections=sections, section="downloads")
 
 
 @study_view(Role.VIEWER, *READ)

@@ -56,6 +56,7 @@ study = [
     path("map/", clips.cluster_map, name="map"),
     path("agreement/", overview.agreement_page, name="agreement"),
     path("downloads/", results.downloads, name="downloads"),
+    path("data-card/", results.data_card, name="data-card"),
     path("benchmarks/", results.benchmarks, name="benchmarks"),
     path("benchmarks/<int:pk>/report/", results.report, name="report"),
     path("prediction/", results.prediction, name="prediction"),

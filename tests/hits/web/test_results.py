@@ -198,3 +198,12 @@ def test_a_predictor_is_trained_and_gives_new_sounds_vectors_but_plain_exports_n
     for job, words in [(trained, "15 clips"), (predicted, "dripping"), (assisted, "blend")]:
         assert words in owner.get(f"jobs/{job['id']}/").text
     assert owner.download("vectors") == human == command("export", "study", "vectors").encode()
+
+
+def test_the_cluster_map_says_when_it_is_out_of_date(study, owner):
+    study.refresh_from_db()
+    empty = {"groups": [], "points": []}
+    study.jobs.create(kind="map", state="done", revision=study.revision, result=empty)
+    assert "out of date" not in owner.get("map/").text
+    import_ratings(study, ratings_file([("clip-000.wav", "late", scores())]))
+    assert "out of date" in owner.get("map/").text

@@ -1,6 +1,9 @@
 """Teams, people and invitations, and forms that are sent late or twice."""
 
+from importlib import import_module
+
 import pytest
+from django.apps import apps
 from django.test import Client
 
 from hits.models import Invitation, Study
@@ -30,6 +33,14 @@ def test_rehearsals_follow_their_studys_team_and_go_with_it(study, owner, admin)
     assert "has the team of its study" in refused.text
     owner.post("delete/", name="study")
     assert not Study.objects.exists()
+
+
+def test_stored_rehearsals_lose_their_own_teams_and_follow_the_first_study(study, owner):
+    copy = Study.objects.create(name="copy", simulated=True, rehearsal_of=study)
+    second = Study.objects.create(name="second", simulated=True, rehearsal_of=copy)
+    left = Researcher("left", second, "editor")
+    import_module("hits.migrations.0011_rehearsals_follow_teams").follow_teams(apps, None)
+    assert (len(roles(owner)), roles(left), second.memberships.count()) == (3, {}, 0)
 
 
 def test_an_invitation_raises_a_role_and_is_not_spent_on_lowering_one(study, owner):
