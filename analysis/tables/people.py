@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 
 from analysis.tables import qualtrics
@@ -18,15 +18,16 @@ RATER_COLUMNS = (
     "PROLIFIC_PID",
     "ResponseId",
 )
-# Both patterns are for a column's key.
+# These patterns are for a column's key.
 _PERSON = re.compile(
-    r"(rater|worker|annotator|participant|subject|subj|listener|respondent|judge|user|prolific)"
+    r"(rater|worker|annotator|participant|subject|subj|listener|respondent|judge|person|user|prolific)"
     r"(private|public|external)?(p?id|code|name|number|nr|no)?|pid"
 )
 _PERSONAL = re.compile(
     r"email|phone|address|latitude|longitude|recipient|externalreference|(first|last|full|sur)name"
     r"|(assignment|session|response|hit|sona|student)id|completioncode|^(name|ip)$"
 )
+_OF_THE_DESIGN = re.compile(r"group|cond|trial|block|rep|order|position|round|date|time|ms$|^rt")
 
 # Ours, then those of MTurk, Prolific and Qualtrics.
 _REJECTED = {"excluded", "unfinished", "rejected", "returned", "timedout", "screenedout"}
@@ -52,6 +53,14 @@ def rater_role(table: Table) -> int | None:
             "--rater NAME."
         )
     return position
+
+
+def could_name_raters(column: str, cells: Sequence[str], clips: Sequence[str]) -> bool:
+    """Whether its values come back on other clips, and never twice on one, as people do."""
+    if _OF_THE_DESIGN.search(column_key(column)) or not all(cells):
+        return False
+    crossed = all(2 <= len(set(values)) <= len(cells) / 1.5 for values in (cells, clips))
+    return crossed and len(set(zip(cells, clips, strict=True))) == len(cells)
 
 
 def impersonal(table: Table, positions: list[int], rater: int | None) -> list[int]:

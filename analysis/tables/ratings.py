@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cache, partial
+from operator import itemgetter
 from typing import NamedTuple
 
 from analysis.errors import InputError
@@ -88,13 +89,14 @@ def _ratings(table: Table, actions: Sequence[str], scoring: Scoring) -> Iterator
     person = cache(person_id)
     score = cache(partial(digit, lowest=scoring.lowest, optional=optional))
     positions, count = list(score_at.values()), len(score_at)
+    pick = itemgetter(*positions)
     template = "".join("{}" if action in score_at else UNSCORED for action in actions)
     first_rows: dict[tuple[str, str, str], int] = {}
     unanswered = 0
     for row in table.rows:
         number, cells = row
         rejected = verdicts.rejects(cells) if verdicts.tests else False
-        answers = [cells[at] for at in positions]
+        answers = pick(cells) if count > 1 else (pick(cells),)
         scores = "".join(answers)
         if len(scores) != count or "" in answers or scores.strip(_DIGITS) or scoring.lowest:
             missing = sum(answer.strip() in MISSING for answer in answers)
@@ -107,8 +109,12 @@ def _ratings(table: Table, actions: Sequence[str], scoring: Scoring) -> Iterator
                 scores = "".join(table.cell(row, at, score) or UNSCORED for at in positions)
         if count < len(actions):
             scores = template.format(*scores)
-        filename = table.cell(row, filename_at, name) or ""
-        rater = "" if rater_at is None else table.cell(row, rater_at, person) or ""
+        try:
+            filename = name(cells[filename_at])
+            rater = "" if rater_at is None else person(cells[rater_at])
+        except CellError:
+            filename = table.cell(row, filename_at, name) or ""
+            rater = table.cell(row, rater_at, person) or ""
         source = "" if source_at is None else table.cell(row, source_at, text) or ""
         if rater and filename:
             first = first_rows.setdefault((filename, rater, source), number)
@@ -116,7 +122,7 @@ def _ratings(table: Table, actions: Sequence[str], scoring: Scoring) -> Iterator
                 repeat = f"{shown(rater)} has already rated {shown(filename)} in row {first}"
                 table.report(number, repeat, rater_at)
         details = tuple([detail(cells[at]) for at in kept]) if kept else ()
-        yield RatingRow(number, filename, rater, scores, rejected, source, details)
+        yield RatingRow._make((number, filename, rater, scores, rejected, source, details))
     table.skip(unanswered, "with unanswered actions" + ("" if optional else ", marked as rejected"))
     verdicts.warn_of_unknown()
 

@@ -1,9 +1,12 @@
 """Inserting hundreds of thousands of rows."""
 
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import Any
 
 from django.db import connections, models
+
+BATCH = 10_000
 
 
 def insert(
@@ -22,11 +25,14 @@ def insert(
         for field in model._meta.concrete_fields
         if not field.primary_key and field.attname not in columns
     }
+    # A column that is left out is NULL, and SQLite's driver is slow to bind None.
+    others = {column: value for column, value in others.items() if value is not None}
     names = [connection.ops.quote_name(str(name)) for name in (*columns, *others)]
-    shared = tuple(others.values())
+    statement = (
+        f"INSERT INTO {model._meta.db_table} ({', '.join(names)}) "
+        f"VALUES ({', '.join(['%s'] * len(names))})"
+    )
+    shared, rest = tuple(others.values()), iter(rows)
     with connection.cursor() as cursor:
-        cursor.executemany(
-            f"INSERT INTO {model._meta.db_table} ({', '.join(names)}) "
-            f"VALUES ({', '.join(['%s'] * len(names))})",
-            [row + shared for row in rows],
-        )
+        while batch := [row + shared for row in islice(rest, BATCH)]:
+            cursor.executemany(statement, batch)

@@ -3,6 +3,9 @@
 from django.db import models
 from django.db.models import Q
 
+# An ID this short may be a running number, which a link and a file give to different people.
+SHORT_ID = 4
+
 
 def pseudonym(rater_id: int, simulated: bool) -> str:
     return f"{'simulated' if simulated else 'rater'}-{rater_id}"

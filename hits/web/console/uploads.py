@@ -18,7 +18,7 @@ from hits.workflows.studies.access import Actor
 
 ROLES = {"clips": METADATA_ROLES, "ratings": ("filename", "rater", "status", "item", "score")}
 LABELS = {"filename": "File name", "category": "Class", "target": "Class number"}
-LABELS |= {"source": "Recording", "item": "Action, if a row is one answer", "score": "Its score"}
+LABELS |= {"source": "Recording", "item": "Action (long tables)", "score": "Score (long tables)"}
 
 
 class SettingsForm(forms.Form):
@@ -65,6 +65,11 @@ class SettingsForm(forms.Form):
 
     def option_fields(self) -> list[forms.BoundField]:
         return [self[name] for name in self.options]
+
+    def needs_options(self) -> bool:
+        """Whether they are shown at once: after a refusal, or if one is set or on offer."""
+        is_set = any(self.job.options[name] for name in self.options)
+        return bool(is_set or self.job.error or "metadata_inside" in self.options)
 
     def chosen(self) -> dict[str, Any]:
         """The options. A role that was not touched is left to the reader."""

@@ -11,6 +11,7 @@ from django.utils.crypto import salted_hmac
 from hits.db import bulk
 from hits.db.prepared import Parameter, Select
 from hits.models import Assignment, Launch, Rater, Rating, Study
+from hits.models.raters import SHORT_ID
 from hits.models.ratings import new_token
 from hits.platforms.interface import Ticket
 from hits.workflows.collecting import checks, dealing, leases
@@ -70,8 +71,10 @@ def identify(
         return launch.rater, False
     raters, route = launch.study.raters, launch.platform
     if ticket:
+        if known := _known_rater(launch, ticket.rater):
+            return known, False
         marks = {"simulated": launch.study.simulated}
-        return raters.get_or_create(defaults=marks, route=route, external_id=ticket.rater)
+        return raters.create(route=route, external_id=ticket.rater, **marks), True
     try:
         name = signing.Signer(salt="rater").unsign(rater_token)
         return raters.get(route=route, external_id=name), False
@@ -79,6 +82,19 @@ def identify(
         # A first reply can be lost with the token in it. Its repeat must find the same rater.
         name = fingerprint(launch.study, "rater", key) if key else secrets.token_hex(8)
         return raters.get_or_create(route=route, external_id=name)
+
+
+def _known_rater(launch: Launch, name: str) -> Rater | None:
+    """Someone whose ratings were imported under this ID is the same person, and joins the route."""
+    routes = [launch.platform]
+    if launch.is_paid or len(name) > SHORT_ID:
+        routes.append(Rater.Route.IMPORTED)
+    found = {r.route: r for r in launch.study.raters.filter(route__in=routes, external_id=name)}
+    rater = found.get(launch.platform) or found.get(Rater.Route.IMPORTED)
+    if rater and rater.route != launch.platform:
+        rater.route = launch.platform
+        rater.save(update_fields=["route"])
+    return rater
 
 
 def check_state(launch: Launch) -> None:

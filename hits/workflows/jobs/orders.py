@@ -87,7 +87,7 @@ def order_again(actor: Actor, job: Job, **changes: Any) -> Job:
     options = job.options | changes
     kind.options(**options | {name: Path(name) for name in job.uploads})
     # If someone else was first, theirs is the order that stands.
-    Job.objects.filter(pk=job.pk, state=job.state, alive_at=job.alive_at).update(
+    Job.objects.filter(pk=job.pk, state=job.state, options__dry_run=True).update(
         state=State.WAITING, attempt=0, options=options, user=actor.user, error="", step="", done=0
     )
     job.refresh_from_db()

@@ -13,7 +13,7 @@ from hits.db import bulk
 from hits.models import Clip, ClipVersion, Import, Study
 from hits.models.imports import ClipValues
 
-# The fields that an import can set. `details` comes last, since it alone is inserted as JSON.
+# The fields that an import can set.
 BLANK: dict[str, Any] = {"path": "", "fold": None, "target": None, "category": "", "source": ""}
 BLANK |= {"split": "", "digest": "", "duration_ms": 0, "details": None}
 
@@ -65,16 +65,7 @@ def differs(before: ClipValues, after: ClipValues) -> bool:
 
 
 def save(record: Import, said: Mapping[str, ClipValues], stored: Mapping[str, Stored]) -> None:
-    encode = json.JSONEncoder(ensure_ascii=False).encode
-    start: dict[str, Any] = BLANK | {"details": {}}
-    new = []
-    for name, values in said.items():
-        if name not in stored:
-            *plain, details = applied(start, values).values()
-            new.append((name, *plain, encode(details) if details else "{}", random.random()))
-    columns = ["filename", *BLANK, "shuffle"]
-    bulk.insert(Clip, columns, new, study_id=record.study_id, imported_by_id=record.pk)
-
+    _insert(record, {name: values for name, values in said.items() if name not in stored})
     known = [(name, stored[name]) for name in said if name in stored]
     histories = _histories(ClipVersion.objects.filter(clip__study=record.study)) if known else {}
     versions: list[tuple[int, int | None, str]] = []
@@ -84,8 +75,8 @@ def save(record: Import, said: Mapping[str, ClipValues], stored: Mapping[str, St
         # The clip's first values, or changes that were made by hand since its last import.
         if unrecorded := _difference(_replay(history), clip.values):
             origin = None if history else clip.imported_by
-            versions.append((clip.pk, origin, encode(unrecorded)))
-        versions.append((clip.pk, record.pk, encode(said[name])))
+            versions.append((clip.pk, origin, json.dumps(unrecorded)))
+        versions.append((clip.pk, record.pk, json.dumps(said[name])))
         if (after := applied(clip.values, said[name])) != clip.values:
             changed.append(
                 Clip(pk=clip.pk, filename=name, imported_by_id=clip.imported_by, **after)
@@ -119,8 +110,6 @@ def reversal(record: Import) -> Reversal:
         # A value that someone has since changed by hand stays.
         by_hand = _difference(was, clip.values)
         values = now | by_hand
-        if origin and values["details"] is None:
-            values["details"] = {}
         if values != clip.values or origin != clip.imported_by:
             changed.append(Clip(pk=clip.pk, filename=name, imported_by_id=origin, **values))
         reverted += differs(clip.values, values)
@@ -136,6 +125,21 @@ def update(study: Study, clips: list[Clip]) -> None:
     Clip.objects.bulk_create(
         clips, 2000, update_conflicts=True, unique_fields=["id"], update_fields=fields
     )
+
+
+def _insert(record: Import, clips: Mapping[str, Mapping[str, Any]]) -> None:
+    """Only the columns that were given, since each one costs time in every row."""
+    given = set().union(*clips.values())
+    if "folder_class" in given:
+        clips = {name: applied(BLANK, cast(ClipValues, values)) for name, values in clips.items()}
+        given.add("category")
+    columns: dict[str, Iterable[Any]] = {"filename": clips, "shuffle": iter(random.random, None)}
+    for field in given & BLANK.keys():
+        columns[field] = [values.get(field, BLANK[field]) for values in clips.values()]
+    if "details" in given:
+        columns["details"] = [each and json.dumps(each) for each in columns["details"]]
+    rows = zip(*columns.values(), strict=False)
+    bulk.insert(Clip, list(columns), rows, study_id=record.study_id, imported_by_id=record.pk)
 
 
 def _histories(versions: QuerySet[ClipVersion]) -> dict[int, list[Version]]:

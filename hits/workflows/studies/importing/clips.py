@@ -11,7 +11,7 @@ from analysis.progress import Progress, silent
 from analysis.tables import ClipRow, Reading, read_metadata
 from analysis.tables.cells import listed
 from analysis.tables.names import CONTAINERS, Names
-from hits.models import Import, Role
+from hits.models import Import, Role, Study
 from hits.models.imports import ClipValues
 from hits.workflows.options import option
 from hits.workflows.studies import audio, slots
@@ -64,18 +64,20 @@ def import_clips(actor: Actor, options: ClipFiles, progress: Progress = silent) 
 
     with reports.showing_columns(reading):
         rows = read_metadata(metadata, reading) if metadata else []
+        seen = _last_change(study)
         before = clip_history.stored_clips(study.clips.all())
         if options.audio:
             top = _top_folder(actor, options.audio)
             said = _with_audio(rows, inside.audio, top, before, options, reading, progress)
         else:
             said = _without_audio(rows, before, options, reading)
-        if len(before.keys() | said.keys()) > MAX_CLIPS:
+        if len(before) + sum(name not in before for name in said) > MAX_CLIPS:
             raise InputError(f"A study can have at most {MAX_CLIPS:,} clips.")
 
     with nullcontext() if options.dry_run else study.locked():
-        stored = clip_history.stored_clips(study.clips.all())
-        if _sounds(stored, said) != _sounds(before, said):
+        is_stale = _last_change(study) != seen
+        stored = clip_history.stored_clips(study.clips.all()) if is_stale else before
+        if is_stale and _sounds(stored, said) != _sounds(before, said):
             raise InputError("Someone else changed these clips meanwhile. Import them again.")
         if not options.add_columns:
             _spare_older_clips(said, stored, reading)
@@ -228,6 +230,10 @@ def _refuse_missing(
     reading.warnings.append(
         f"Skipped {counted(len(missing), 'row')} without audio: {listed(written)}."
     )
+
+
+def _last_change(study: Study) -> tuple[int, int]:
+    return Study.objects.values_list("revision", flat=True).get(pk=study.pk), study.imports.count()
 
 
 def _sounds(stored: Mapping[str, Stored], said: Said) -> dict[str, str]:

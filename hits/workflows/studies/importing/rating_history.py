@@ -6,14 +6,17 @@ A `Rating` row is the newest import's word on one rater and clip. Older words wa
 import json
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache
+from operator import itemgetter
 from typing import Any, NamedTuple, TypeVar
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, TextField
+from django.db.models.functions import Cast
 
 from analysis.tables import RatingRow
 from analysis.tables.overlap import Key
 from hits.db import bulk
 from hits.models import Assignment, Import, Launch, Rater, Rating, RatingVersion, Study
+from hits.models.raters import SHORT_ID
 
 Item = TypeVar("Item")
 Slot = tuple[bool, Key]
@@ -51,19 +54,27 @@ def is_simulated(row: RatingRow) -> bool:
 
 
 def stored_ratings(study: Study, *conditions: Q) -> dict[Slot, Stored]:
-    rows = Rating.objects.filter(*conditions, rater__study=study).values_list(
-        "rater__route", "rater__external_id", "clip", *Stored._fields
+    ratings = Rating.objects.filter(*conditions, rater__study=study)
+    rows = ratings.values_list(
+        "rater__route",
+        "rater__external_id",
+        "clip",
+        *Stored._fields[:-1],
+        Cast("details", TextField()),
     )
-    lab = Rater.Route.LAB.value
-    return {(row[0] == lab, row[1:3]): Stored._make(row[3:]) for row in rows.iterator(5000)}
+    # Few values are distinct, so caching saves both the parsing and a copy of each.
+    lab, name, parse = Rater.Route.LAB.value, cache(str), cache(json.loads)
+    return {
+        (route == lab, (name(rater), clip)): Stored._make((*rest, details and parse(details)))
+        for route, rater, clip, *rest, details in rows.iterator(5000)
+    }
 
 
 def people(study: Study, *, lab: bool) -> QuerySet[Rater]:
     """The raters that a file's IDs can mean. Someone on a platform is the same person in a file."""
     if lab:
         return study.raters.filter(route=Rater.Route.LAB)
-    # Short IDs from a link are running numbers, which another survey will have used too.
-    short = Q(route=Rater.Route.LINK, external_id__regex=r"^.{0,4}$")
+    short = Q(route=Rater.Route.LINK, external_id__regex=rf"^.{{0,{SHORT_ID}}}$")
     return study.raters.exclude(route=Rater.Route.LAB).exclude(short)
 
 
@@ -76,6 +87,11 @@ def save(
 ) -> None:
     study, lab = record.study, record.lab
     known = {key: old for key in rows if (old := stored.get((lab, key)))} if stored else {}
+    new = {key: row for key, row in rows.items() if key not in known} if known else rows
+    # A rating of no import can never be undone, so repeating it needs no record.
+    known = {
+        k: old for k, old in known.items() if old.imported_by or differs(old, rows[k], columns)
+    }
     removed = {slot: stored[slot] for slot in gone if slot in stored}
     _archive(study, {(lab, key): old for key, old in known.items()} | removed)
     tombstones = [(side, *key) for side, key in gone]
@@ -88,7 +104,7 @@ def save(
         row = rows[key]
         if differs(old, row, columns):
             values = {"scores": row.scores, "rejected": row.rejected, "imported_by": record}
-            values["details"] = details_after(old, row, columns)
+            values["details"] = details_after(old, row, columns) or None
             changed.append(Rating(pk=old.pk, clip_id=key[1], rater_id=old.rater, **values))
         else:
             same.append(old.pk)
@@ -99,16 +115,7 @@ def save(
         changed, 2000, update_conflicts=True, unique_fields=["id"], update_fields=fields
     )
 
-    new = {key: row for key, row in rows.items() if key not in known} if known else rows
-    ids = _rater_ids(study, lab, {key[0]: row for key, row in new.items()})
-    encode = cache(lambda values: json.dumps(dict(zip(columns, values, strict=True))))
-    # In the order of the table's main index, which then grows only at its end.
-    ordered = sorted(
-        (clip, ids[rater], row.scores, row.rejected, encode(row.details))
-        for (rater, clip), row in new.items()
-    )
-    names = ["clip_id", "rater_id", "scores", "rejected", "details"]
-    bulk.insert(Rating, names, ordered, imported_by_id=record.pk)
+    _insert(record, new, columns)
     if removed:
         drop_idle_raters(study)
 
@@ -121,7 +128,8 @@ def differs(old: Stored, row: RatingRow, columns: Sequence[str]) -> bool:
     """A file that was imported before further columns were kept changes nothing if repeated."""
     if (old.scores, old.rejected) != (row.scores, row.rejected):
         return True
-    return bool(columns) and old.details not in (None, details_after(old, row, columns))
+    is_older = old.imported_by is None and old.details is None
+    return bool(columns) and not is_older and old.details != details_after(old, row, columns)
 
 
 def reversal(record: Import) -> Reversal:
@@ -199,6 +207,22 @@ def parts(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
     return (items[start : start + PART] for start in range(0, len(items), PART))
 
 
+def _insert(record: Import, rows: Mapping[Key, RatingRow], columns: Sequence[str]) -> None:
+    ids = _rater_ids(record.study, record.lab, {key[0]: row for key, row in rows.items()})
+    names = ["clip_id", "rater_id", "scores", "rejected"]
+    values: list[tuple[Any, ...]]
+    values = [(clip, ids[rater], row.scores, row.rejected) for (rater, clip), row in rows.items()]
+    if columns:
+        names.append("details")
+        encode = cache(lambda cells: json.dumps(dict(zip(columns, cells, strict=True))))
+        values = [
+            (*own, encode(row.details)) for own, row in zip(values, rows.values(), strict=True)
+        ]
+    # In the order of the table's main index, which then grows only at its end.
+    values.sort(key=itemgetter(0))
+    bulk.insert(Rating, names, values, imported_by_id=record.pk)
+
+
 def _archive(study: Study, ratings: Mapping[Slot, Stored]) -> None:
     if not ratings:
         return
@@ -206,14 +230,10 @@ def _archive(study: Study, ratings: Mapping[Slot, Stored]) -> None:
     columns = ["lab", "rater", "clip_id", "simulated", "rating_number", "rater_number"]
     columns += ["imported_by_id", "scores", "rejected", "details"]
     rows = (
-        (lab, *key, old.rater in simulated, *old[:5], _encoded(old.details))
+        (lab, *key, old.rater in simulated, *old[:5], old.details and json.dumps(old.details))
         for (lab, key), old in ratings.items()
     )
     bulk.insert(RatingVersion, columns, rows)
-
-
-def _encoded(details: dict[str, str] | None) -> str | None:
-    return json.dumps(details) if details else None if details is None else "{}"
 
 
 def _rater_ids(study: Study, lab: bool, rows: Mapping[str, RatingRow]) -> dict[str, int]:

@@ -106,6 +106,8 @@ def _add(
         plan = reconcile(record, keyed, stored, options.overlap, reading)
         _leave_out_erased_rows(record, plan, stored, reading)
         _count(record, plan, stored, reading)
+        if record.added and not {"rater"} & {*reading.columns, *reading.chosen}:
+            _refuse_unrecognised_raters(rows, reading)
         if (record.added or record.updated) and not options.lowest_score:
             _refuse_codes_from_one(rows, reading)
         if options.dry_run:
@@ -237,6 +239,17 @@ def _count(record: Import, plan: Plan, stored: Mapping[Slot, Stored], reading: R
             f"Taken for other people than the earlier {listed(sorted(plan.namesakes))}, so their "
             "IDs gain this import's number."
         )
+
+
+def _refuse_unrecognised_raters(rows: list[RatingRow], reading: Reading) -> None:
+    """Kept as a further column, their names would also reach the exports."""
+    clips = [row.filename for row in rows]
+    for position, name in enumerate(reading.kept):
+        if people.could_name_raters(name, [row.details[position] for row in rows], clips):
+            refuse(
+                [f"The column {name!r} looks as if it names the raters."],
+                f"If it does, give --column 'rater={name}'; if no column does, --column rater=.",
+            )
 
 
 def _refuse_codes_from_one(rows: list[RatingRow], reading: Reading) -> None:

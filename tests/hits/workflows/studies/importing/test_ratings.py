@@ -176,6 +176,24 @@ def test_ratings_of_no_import_are_not_changed_by_a_repeat(study, write, tmp_path
     assert Rating.objects.get().details is None
 
 
+def test_a_column_that_looks_like_the_raters_is_asked_about(study, write):
+    rows = [f"{clip}.wav,{who},0,0,0,0,4" for who in range(4) for clip in range(2)]
+    file = write("r.csv", f"filename,Versuchsperson,{HEADER}", *rows)
+    with pytest.raises(InputError, match="--column 'rater=Versuchsperson'"):
+        import_ratings(study, file)
+    import_ratings(study, file, column=["rater=Versuchsperson"])
+    assert study.raters.count() == 4
+
+
+def test_an_id_in_a_file_and_on_prolific_is_one_rater(prolific):
+    prolific.launch(clips=3)
+    study, rows = prolific.study, [(f"clip-00{n}.wav", "A5F3C9", scores()) for n in range(3)]
+    import_ratings(study, ratings_file(rows[:1]))
+    assert len(prolific.complete(name="A5F3C9").assignment["clips"]) == 2
+    assert import_ratings(study, ratings_file(rows))["skipped"] == 2
+    assert (study.raters.count(), Rating.objects.count()) == (1, 3)
+
+
 def test_codes_from_one_are_asked_about(study, write):
     rows = [f"R_{n},0.wav,1,4,1,1,1" for n in range(3)]
     file = write("q.csv", f"ResponseId,filename,{HEADER}", *rows)

@@ -76,7 +76,7 @@ def test_undoing_metadata_in_any_order_gives_what_the_rest_said(empty, write):
     undo(first)
     assert list(values.all()) == [("A.wav", "cat", 3, {"place": "Lyon"})]
     undo(second)
-    assert list(values.all()) == [("a", "", 3, {})]
+    assert list(values.all()) == [("a", "", 3, None)]
     undo(third)
     assert not values.all()
 
