@@ -133,7 +133,7 @@ def add_history(offer: "Offer", count: int) -> None:
     from django.utils import timezone
 
     from hits.db import bulk
-    from hits.models import Assignment, Payment, Posting, Rater
+    from hits.models import Assignment, Offer, Payment, Posting, Rater, Rating
     from hits.workflows.recruiting.tickets import platform_of
 
     launch, then = offer.launch, timezone.now() - timedelta(days=1)
@@ -156,6 +156,11 @@ def add_history(offer: "Offer", count: int) -> None:
             expires_at=then,
             finished_at=then,
         )
+        # One rating each, so that the launch does not stop for paying and getting nothing.
+        clip = launch.study.clips.values_list("pk", flat=True)[0]
+        theirs = launch.assignments.values_list("pk", "rater")
+        bulk.insert(Rating, ["assignment_id", "rater_id"], theirs, clip_id=clip)
+        Offer.objects.filter(pk=offer.pk).update(ratings_per_place=1)
         done = enumerate(launch.assignments.values_list("pk", "ticket"))
         bulk.insert(
             Payment,

@@ -95,8 +95,10 @@ class BrowserRater:
         return self
 
     def answer_questions(self, **changes):
+        self.view.get_by_role("radiogroup").first.wait_for()
         for word, answer in (ELIGIBLE | changes).items():
-            self.view.get_by_role("radiogroup", name=word).get_by_label(answer).check()
+            if (question := self.view.get_by_role("radiogroup", name=word)).count():
+                question.get_by_label(answer).check()
         self.go_on()
 
     def arrive(self):

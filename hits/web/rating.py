@@ -24,6 +24,7 @@ class Question(NamedTuple):
     verdicts: dict[str, str]  # by answer; static/rating/introduction.js acts on them
 
 
+HEADPHONES = Question("Are you wearing headphones?", {"Yes": "eligible", "No": "no headphones"})
 # The conditions of Elizalde et al. (2021). Saying yes to everything does not meet them.
 QUESTIONS = (
     Question("Are you fluent in English?", {"Yes": "eligible", "No": "ineligible"}),
@@ -31,7 +32,7 @@ QUESTIONS = (
         "How old are you?",
         {"Under 18": "ineligible", "18 to 60": "eligible", "Over 60": "ineligible"},
     ),
-    Question("Are you wearing headphones?", {"Yes": "eligible", "No": "no headphones"}),
+    HEADPHONES,
     Question("Do you have a hearing impairment?", {"Yes": "ineligible", "No": "eligible"}),
 )
 
@@ -83,7 +84,9 @@ def rate(request: HttpRequest, code: str) -> HttpResponse:
         "screen_out_exit": links.screen_out_exit(launch, participant),
     }
     name = launch.get_platform_display() if launch.is_paid else links.recruiter_of(launch).name
-    response = _page(request, launch.study, config, platform=name)
+    # Prolific's filters have asked the rest, and it lets nobody be sent away over other words.
+    questions = [HEADPHONES] if launch.platform == Launch.Platform.PROLIFIC else QUESTIONS
+    response = _page(request, launch.study, config, name, questions)
     if launch.platform == Launch.Platform.MTURK:
         hosts = f"'self' {tickets.form_hosts(launch)}"
         response[policy.HEADER] = policy.policy(frame_ancestors="*", form_action=hosts)
@@ -106,12 +109,16 @@ def preview(request: HttpRequest, study: Study, audio_urls: Sequence[str]) -> Ht
 
 
 def _page(
-    request: HttpRequest, study: Study, config: dict[str, Any], platform: str = ""
+    request: HttpRequest,
+    study: Study,
+    config: dict[str, Any],
+    platform: str = "",
+    questions: Sequence[Question] = QUESTIONS,
 ) -> HttpResponse:
     context = {
         "study": study,
         "platform": platform,
-        "questions": QUESTIONS,
+        "questions": questions,
         "scores": range(MAX_SCORE + 1),
         "modules": MODULES,
         "config": config

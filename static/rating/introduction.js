@@ -41,7 +41,7 @@ async function isEligible() {
   const screen = show("eligibility");
   const questions = screen.form.querySelectorAll(".question").length;
   const answers = () => [...new FormData(screen.form).values()];
-  await submitted(screen, () => (answers().length < questions ? "Please answer all four." : ""));
+  await submitted(screen, () => (answers().length < questions ? "Please answer everything." : ""));
   if (answers().includes("ineligible")) {
     turnedAwayAt.set(Date.now());
     return turnAway();

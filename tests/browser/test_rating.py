@@ -100,7 +100,7 @@ def test_nothing_is_stored_about_those_who_decline_or_are_not_eligible(link, rat
             rater.press("I agree to take part")
         expect(rater.page.locator(":checked")).to_have_count(0)
         rater.go_on()
-        expect(rater.alert).to_have_text("Please answer all four.")
+        expect(rater.alert).to_have_text("Please answer everything.")
         rater.answer_questions(**change)
         expect(rater.heading).to_have_text("Thank you for your interest")
         rater.page.reload()

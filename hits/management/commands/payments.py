@@ -135,7 +135,7 @@ def _text(report: dict[str, Any]) -> str:
         lines.append(("Pay per hour", f"{show(report['real_hourly'])} at the median time taken"))
     parts = [columns(lines), *report["warnings"]]
     if report["going_on"]:
-        parts.append(f"{report['going_on']} `resume` goes on.")
+        parts.append(f"{report['going_on']} Decide with `resume` or `stop`.")
     extras = [bonus | {"amount": show(bonus["amount"])} for bonus in report["bonuses"]]
     for rows in filter(None, (report["listed"], extras)):
         header = [name.replace("_", " ").capitalize() for name in rows[0]]

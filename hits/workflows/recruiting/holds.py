@@ -22,13 +22,15 @@ class Proposal(NamedTuple):
 
     cost: int  # of finishing, as it would be quoted now
     limit: int
+    budget: int
     currency: str
     obstacle: str  # why the launch cannot go on as things are
 
     def __str__(self) -> str:
-        cost, limit = money.show(self.cost, self.currency), money.show(self.limit, self.currency)
+        cost, limit, budget = (money.show(cents, self.currency) for cents in self[:3])
+        capped = f", or at the budget of {budget}" if self.budget < self.limit else ""
         return self.obstacle or (
-            f"Finishing is quoted at {cost} more. Buying would stop again by {limit} in all."
+            f"Finishing is quoted at {cost} more. Buying would stop by {limit} in all{capped}."
         )
 
 
@@ -76,7 +78,7 @@ def proposal(offer: Offer) -> Proposal:
         obstacle = "A reward cannot change, so remove those clips, or stop and launch again."
     elif committed > offer.budget:
         obstacle = f"To go on, raise the budget to over {money.show(committed, offer.currency)}."
-    return Proposal(cost, min(limit, money.MOST), offer.currency, obstacle)
+    return Proposal(cost, min(limit, money.MOST), offer.budget, offer.currency, obstacle)
 
 
 def go_on(actor: Actor, launch: Launch, limit: int | None = None) -> None:

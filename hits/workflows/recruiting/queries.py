@@ -16,9 +16,9 @@ def launches_of(study: Study) -> QuerySet[Launch]:
 def payments_of(study: Study, state: str = "") -> QuerySet[Payment]:
     found = Payment.objects.filter(offer__in=list(Offer.objects.filter(launch__study=study)))
     found = found.filter(state=state) if state else found
-    return found.prefetch_related("offer__launch__study", "posting", "assignment__rater").order_by(
-        "-pk"
-    )
+    return found.prefetch_related(
+        "offer__launch__study", "posting", "assignment__rater", "assignment__screen_out"
+    ).order_by("-pk")
 
 
 def payments_to(rater: Rater) -> QuerySet[Payment]:

@@ -92,6 +92,7 @@ class Quote:
             pool = f"{self.pool:,} people" if self.pool else "fewer than 25 people"
             if self.pool < self.places + self.forecast.replacements + screen_outs:
                 pool += ", which may be too few"
+        too_little = ", less than the total" if account and account.funds < self.total else ""
         guessed = "" if account else f", at {self.service.name}'s highest published rate"
         lines = [
             ("Places", f"{self.places:,}, of {self.study.clips_per_assignment} clips each"),
@@ -102,7 +103,7 @@ class Quote:
             ("Open to", f"over {rate}% and over {self.approvals_over:,} tasks approved"),
             ("Pool", pool),
             ("Project", account and account.project_name),
-            ("Funds there", account and show(account.funds)),
+            ("Funds there", account and show(account.funds) + too_little),
             ("Fees", show(self.fees) + guessed),
             ("Total", f"{show(self.total)}, with replacements and fees"),
             ("Limit", f"{show(self.limit)}, then buying waits for your decision"),

@@ -86,6 +86,7 @@ def _round(session: PlatformSession, checkpoint: Callable[[], object]) -> None:
     syncing.vouch(offer)
     if not session.problem:
         syncing.void_unlisted(session, started)
+        syncing.expire_strangers(session, started)
     review.review_assignments(launch.study, launch.assignments.all())
     payments.judge(session)
     screen_outs.settle(offer)

@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery, Sum
 from django.utils import timezone
 
 from hits.models import Assignment, Launch, Offer, Payment, Posting
@@ -115,13 +115,23 @@ def void_unlisted(session: PlatformSession, looked_at: datetime) -> None:
     unlisted = offer.launch.assignments.filter(status=Assignment.Status.SUBMITTED, payment=None)
     overdue = unlisted.filter(Q(started_at__lt=looked_at - wait) | Q(Exists(taken)))
     _move(offer, overdue, Assignment.Status.VOID)
-    if session.platform.shows_work_under_way:
-        # These were let in unchecked, during an outage. Someone real can still finish.
-        strangers = offer.launch.assignments.filter(payment=None, started_at__lt=looked_at)
-        _move(offer, strangers.filter(status=Assignment.Status.OPEN), Assignment.Status.EXPIRED)
-        invented = Q(assignment__payment=None, assignment__started_at__lt=looked_at - wait)
-        if ids := list(offer.screen_outs.filter(invented).values_list("pk", flat=True)):
-            offer.screen_outs.filter(pk__in=ids).delete()
+    invented = Q(assignment__payment=None, assignment__started_at__lt=looked_at - wait)
+    if ids := list(offer.screen_outs.filter(invented).values_list("pk", flat=True)):
+        offer.screen_outs.filter(pk__in=ids).delete()
+
+
+def expire_strangers(session: PlatformSession, looked_at: datetime) -> None:
+    """Take clips back from those who hold no place. If one is real after all, they can finish."""
+    offer = session.offer
+    unlisted = offer.launch.assignments.filter(payment=None, started_at__lt=looked_at)
+    strangers = unlisted.filter(status=Assignment.Status.OPEN)
+    if not session.platform.shows_work_under_way:
+        # The platform only counts them, so any too many are taken to be the quietest.
+        in_hand = unlisted.filter(status__in=[Assignment.Status.OPEN, Assignment.Status.SUBMITTED])
+        excess = in_hand.count() - offer.postings.aggregate(n=Sum("working", default=0))["n"]
+        idle = strangers.exclude(ratings__scores__gt="").order_by("expires_at")[: max(excess, 0)]
+        strangers = strangers.filter(pk__in=list(idle.values_list("pk", flat=True)))
+    _move(offer, strangers, Assignment.Status.EXPIRED)
 
 
 def _record(posting: Posting, submission: Submission) -> None:

@@ -2,7 +2,7 @@
 
 Anyone can invent a ticket, so the asking is rationed. A rater whom the ration leaves waiting is
 let in by the next sweep, which lists Prolific's tickets. If the platform does not answer,
-everyone is let in, and a later sweep takes the clips back from those whom it does not list.
+everyone is let in, and a later sweep takes the clips back from those who hold no place.
 """
 
 import threading

@@ -71,6 +71,13 @@ def test_a_stream_of_screen_outs_stops_the_buying(prolific):
     assert (offer.hold, prolific.take()) == (Offer.Hold.SCREEN_OUTS, None)
 
 
+def test_on_prolific_the_page_does_not_ask_again_what_the_filters_have(scene):
+    scene.launch()
+    page = scene.take().client.get(f"/rate/{scene.offer.launch.code}/").text
+    assert "wearing headphones" in page
+    assert ("How old are you" in page) == (scene.platform == "mturk")
+
+
 def test_declining_submits_no_code(prolific):
     assert not query_of(tickets.decline_exit(prolific.launch().launch)["url"])
 

@@ -54,15 +54,16 @@ def test_an_outage_turns_nobody_away_and_is_asked_about_once(scene):
     assert scene.sandbox.failed_calls == 1
 
 
-def test_clips_dealt_to_strangers_in_an_outage_come_back_with_the_platform(prolific):
-    prolific.launch()
-    real = prolific.take()
-    with prolific.outage():
+def test_clips_dealt_to_strangers_in_an_outage_come_back_with_the_platform(scene):
+    scene.launch()
+    real = scene.take()
+    with scene.outage():
         real.arrive()
-        assert invent(prolific, 2) == [201, 201]
-    prolific.sweep(1)
+        real.rate(1)
+        assert invent(scene, 2) == [201, 201]
+    scene.sweep(1)
     assert Assignment.objects.get(status="open").ticket == real.place.id
-    assert all(prolific.take().work() for _ in range(2))
+    assert all(scene.take().work() for _ in range(2))
 
 
 @pytest.mark.django_db(transaction=True)
