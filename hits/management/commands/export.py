@@ -14,7 +14,7 @@ from hits.workflows.studies.access import Actor
 
 
 class Command(StudyCommand):
-    help = "Write action vectors, ratings or the data card."
+    help = "Write action vectors, ratings, trials, raters or the data card."
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, TypedDict
 
+from django.db.models import Q
+
 from analysis.errors import InputError
 from analysis.progress import Progress
 from hits.models import Job, Launch, Role
@@ -16,6 +18,7 @@ from hits.workflows.studies import importing
 from hits.workflows.studies.access import Actor
 
 UPLOAD = {"page": "uploads", "slow": False, "private": True, "previews": True}
+ONLY_AS = {"data-card": ["md"], "trials": ["csv", "parquet"], "raters": ["csv", "parquet"]}
 
 
 class Download(exports.Export):
@@ -23,13 +26,19 @@ class Download(exports.Export):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        formats = ["md"] if self.table == "data-card" else writers.FORMATS
+        formats = ONLY_AS.get(self.table, writers.FORMATS)
         if self.format not in formats:
             raise InputError(f"{self.table} comes as {' or '.join(formats)}.")
 
     def follows_revision(self) -> bool:
         """Unfinished ratings and new raters, which the other files show, raise no revision."""
         return self.table == "vectors" or (self.table == "ratings" and not self.unscreened)
+
+
+def check_download(actor: Actor, options: Download) -> None:
+    """What raters said about themselves may be enough to tell who they are."""
+    if options.table == "raters":
+        actor.require(Role.EDITOR)
 
 
 class Written(TypedDict):
@@ -64,16 +73,19 @@ def import_ratings(
     path="downloads",
     role=Role.VIEWER,
     slow=False,
+    check=check_download,
+    private_if=Q(options__table="raters"),
     holds_ratings=True,
     reusable=Download.follows_revision,
 )
 def download(actor: Actor, options: Download, work: Workspace) -> Written:
-    """Review the raters, then write vectors, ratings or the data card. It is kept for a day."""
+    """Review the raters, then write a table or the data card. Only editors get `raters`."""
     work.progress("Reviewing raters", 0, 1)
     content, left_out = exports.export(actor.study, options), 0
     if isinstance(content, writers.Table):
         covered, left_out = coverage(actor.study), content.left_out
-        about = covered.clips if options.table == "vectors" else covered.accepted
+        answers = covered.accepted * len(actor.study.action_names)
+        about = {"vectors": covered.clips, "trials": answers}.get(options.table, covered.accepted)
         content = content._replace(rows=_reported(content.rows, about, work.progress))
     flags = "-lab" * options.lab + "-unscreened" * options.unscreened + "-partial" * options.partial
     name = f"{actor.study}-{options.table}{flags}.{options.format}"

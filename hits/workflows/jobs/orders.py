@@ -23,8 +23,11 @@ REUSED_FOR = PREVIEWS_LAST = timedelta(days=1)
 
 def visible(actor: Actor) -> QuerySet[Job]:
     """Newest first."""
-    hidden = [kind.name for kind in KINDS.values() if kind.private and not actor.edits]
-    return actor.study.jobs.exclude(kind__in=hidden).select_related("user").order_by("-pk")
+    jobs = actor.study.jobs.all()
+    for kind in () if actor.edits else KINDS.values():
+        if kind.private or kind.private_if:
+            jobs = jobs.exclude(kind.private_if or Q(), kind=kind.name)
+    return jobs.select_related("user").order_by("-pk")
 
 
 def listed(actor: Actor, page: str = "") -> QuerySet[Job]:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, get_type_hints
 
+from django.db.models import Q
+
 from analysis.progress import Progress
 from hits.models import Role
 from hits.workflows.options import Option, Options, declared
@@ -31,6 +33,7 @@ class JobKind:
     check: Callable[[Actor, Any], object] | None = None  # refuses at once what is bound to fail
     slow: bool = True  # it may run for hours, so it must not hold up downloads
     private: bool = False  # its errors can quote raters' IDs, so viewers do not see it
+    private_if: Q | None = None  # viewers do not see those of its jobs that match
     holds_ratings: bool = False  # erasing a rater deletes it
     learns_ratings: bool = False  # it holds each clip's vector, so erasing a rater deletes it too
     previews: bool = False  # a dry run keeps its uploads for a day, so that they can be stored

@@ -8,7 +8,7 @@ from analysis.scores import decode
 from hits.models import Rater, Rating, Study
 from hits.models.raters import pseudonym
 from hits.workflows.options import Options, option
-from hits.workflows.results import agreement, datacard, details, progress
+from hits.workflows.results import agreement, datacard, details, fields, progress, raters, trials
 from hits.workflows.results.writers import Table
 from hits.workflows.screening import review
 from hits.workflows.studies import frames
@@ -16,7 +16,7 @@ from hits.workflows.studies import frames
 if TYPE_CHECKING:
     import pandas as pd
 
-TABLES = ("vectors", "ratings", "data-card")
+TABLES = ("vectors", "ratings", "trials", "raters", "data-card")
 CLIP_COLUMNS = ["filename", "fold", "target", "category"]
 
 
@@ -39,6 +39,10 @@ def export(study: Study, options: Export) -> Table | str:
         return _vectors(study, options)
     if options.table == "ratings":
         return _ratings(study, unscreened=options.unscreened)
+    if options.table == "trials":
+        return trials.table(study, unscreened=options.unscreened)
+    if options.table == "raters":
+        return raters.table(study, answers=True)
     measured = progress.agreement(study)
     if not measured or measured.revision < study.reviewed_revision:
         agreement.measure(study)
@@ -84,7 +88,7 @@ def _ratings(study: Study, *, unscreened: bool) -> Table:
         blank = of_clip(None)
         for row in found.iterator(5000):
             filename, category, rater, simulated, route, status, scores, clip = row[:8]
-            source = "simulated" if simulated and route != "lab" else route
+            source = fields.source(route, simulated)
             own = (filename, category, pseudonym(rater, simulated), source, status, *decode(scores))
             yield own + (of_rating(row[8]) if further else ()) + clip_cells.get(clip, blank)
 

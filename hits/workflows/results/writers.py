@@ -1,13 +1,14 @@
 """Writing an export, in any format, for every door."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 from analysis.errors import InputError
 from analysis.files import replacing
+from hits.workflows.results.fields import Field
 
 FORMATS = ("csv", "parquet", "npz")
 UNWRITTEN = ("mat", "npy", "ods", "tsv", "xls", "xlsx")
@@ -19,6 +20,12 @@ class Table(NamedTuple):
     actions: list[str]  # the columns that hold scores
     rows: Iterable[tuple[Any, ...]]
     left_out: int = 0
+    # With its columns' types known beforehand, a table goes to Parquet a batch at a time.
+    fields: Sequence[Field] = ()
+
+    @classmethod
+    def declared(cls, fields: Sequence[Field], rows: Iterable[tuple[Any, ...]]) -> "Table":
+        return cls([field.name for field in fields], [], rows, fields=fields)
 
 
 def check_destination(path: Path) -> None:
@@ -42,6 +49,10 @@ def write(content: Table | str, path: Path, format: str) -> None:
             file.writelines(chunk.encode() for chunk in as_text(content, format))
         elif isinstance(content, str):
             raise InputError(f"This is text, which cannot be written as {format}.")
+        elif format == "npz" and not content.actions:
+            raise InputError("This table holds no matrix of scores. Choose CSV or Parquet.")
+        elif content.fields:
+            _stream_parquet(content, file)
         elif format == "npz":
             _write_npz(_arrow(content), content.actions, file)
         else:
@@ -57,9 +68,36 @@ def as_text(content: Table | str, format: str) -> Iterator[str]:
     if isinstance(content, str):
         yield json.dumps(content) + "\n" if format == "json" else content
     elif format == "json":
-        yield json.dumps([dict(zip(content.header, r, strict=True)) for r in content.rows]) + "\n"
+        yield "["
+        for number, batch in enumerate(_batches(content)):
+            records = [dict(zip(content.header, row, strict=True)) for row in batch]
+            yield ", " * bool(number) + json.dumps(records)[1:-1]
+        yield "]\n"
     else:
         yield from write_csv(content.header, content.rows)
+
+
+def _batches(table: Table) -> Iterator[list[tuple[Any, ...]]]:
+    rows = iter(table.rows)
+    while batch := list(islice(rows, BATCH)):
+        yield batch
+
+
+def _stream_parquet(table: Table, file: BinaryIO) -> None:
+    import pyarrow as pa
+    from pyarrow import parquet
+
+    types = {str: pa.string(), int: pa.int64(), float: pa.float64()}
+    schema = pa.schema([(field.name, types[field.type]) for field in table.fields])
+    with parquet.ParquetWriter(file, schema) as writer:
+        for batch in _batches(table):
+            columns = [
+                [cell if cell is None else str(cell) for cell in cells]
+                if field.type is str
+                else cells
+                for field, cells in zip(table.fields, zip(*batch, strict=True), strict=True)
+            ]
+            writer.write_table(pa.table(list(map(list, columns)), schema=schema))
 
 
 def _write_npz(table: Any, actions: list[str], file: BinaryIO) -> None:
@@ -81,8 +119,8 @@ def _write_npz(table: Any, actions: list[str], file: BinaryIO) -> None:
 def _arrow(table: Table) -> Any:
     import pyarrow as pa
 
-    rows, parts = iter(table.rows), []
-    while batch := list(islice(rows, BATCH)):
+    parts = []
+    for batch in _batches(table):
         parts.append(pa.table(list(map(list, zip(*batch, strict=True))), table.header))
     if not parts:
         return pa.table([pa.array([], pa.float64())] * len(table.header), table.header)
