@@ -38,7 +38,7 @@ export async function download(url, options) {
     if (done) break;
     parts.push(value);
   }
-  return { status: response.status, parts };
+  return { status: response.status, headers: response.headers, parts };
 }
 
 export async function send(method, path, body = {}) {

@@ -25,8 +25,11 @@ export function release(url) {
 }
 
 async function fetchSound(url, cache) {
-  const { status, parts } = await download(url, { cache });
+  const { status, headers, parts } = await download(url, { cache });
   if (status === 404) throw new Refusal({ code: "gone" });
   if (status !== 200) throw new Error(`Audio request failed with ${status}`);
-  return URL.createObjectURL(new Blob(parts, { type: "audio/wav" }));
+  const sound = new Blob(parts, { type: "audio/wav" });
+  // A proxy can pass half a reply on as if it were whole, and half a WAV file would still play.
+  if (sound.size < headers.get("Content-Length")) throw new Error("The audio was cut short");
+  return URL.createObjectURL(sound);
 }
