@@ -1,5 +1,6 @@
 """Turning what a researcher wrote into a task, or saying which key is wrong and why."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -9,8 +10,24 @@ from analysis.errors import InputError
 from analysis.tables.actions import EXPORT_COLUMNS
 from analysis.tables.cells import column_key
 from analysis.tasks.task import MAX_COLUMNS, MAX_STEPS, Block, Question, Task
+from analysis.tasks.texts import text_problems
 
 SHOWN = 10
+# msgspec speaks of types. These are the causes that someone who knows no types can meet.
+PLAINER = {
+    r"Expected `str` of length <= (\d+)": r"it may be at most \1 characters long",
+    r"Expected `array` of length <= (\d+)": r"there may be at most \1",
+    r"Expected `(str|array)` of length >= 1": "it must not be empty",
+    r"Expected `int` <= (.*)": r"it may be at most \1",
+    r"Expected `int` >= (.*)": r"it must be at least \1",
+    r"Expected `str` matching regex .*": "it must be a language's code, such as de or pt-BR",
+}
+
+
+class TaskError(InputError):
+    def __init__(self, problems: list[tuple[str, str]]) -> None:
+        super().__init__("\n".join(f"{key}: {cause}." for key, cause in problems[:SHOWN]))
+        self.problems = problems
 
 
 def check_task(data: Any) -> Task:
@@ -19,9 +36,11 @@ def check_task(data: Any) -> Task:
         task = msgspec.convert(_tidy(data), Task)
     except msgspec.ValidationError as error:
         cause, _, key = str(error).partition(" - at `$.")
-        raise InputError(f"{key.rstrip('`') or 'The task'}: {cause}.") from None
-    if problems := [f"{key}: {cause}." for key, cause in _problems(task)]:
-        raise InputError("\n".join(problems[:SHOWN]))
+        for pattern, plainer in PLAINER.items():
+            cause = re.sub(pattern, plainer, cause)
+        raise TaskError([(key.rstrip("`") or "The task", cause)]) from None
+    if problems := [*_problems(task), *text_problems(task.texts)]:
+        raise TaskError(problems)
     return task
 
 

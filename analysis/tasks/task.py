@@ -12,9 +12,11 @@ from msgspec import Meta, Struct
 
 from analysis import protocol, scores
 from analysis.errors import InputError
+from analysis.tasks.texts import PAPER_TEXTS, TEXTS, Text, fill
 
 MAX_COLUMNS = 100
 MAX_STEPS = 1000
+MOST_BUTTONS = 11
 
 Name = Annotated[str, Meta(min_length=1, max_length=40)]
 Label = Annotated[str, Meta(min_length=1, max_length=100)]
@@ -47,6 +49,10 @@ class Block(Part, frozen=True):
     choices: Choices = ()
     shuffle: bool = False  # each rater gets the items or choices in an order of their own
 
+    @property
+    def is_slider(self) -> bool:
+        return self.scale is not None and self.scale[1] - self.scale[0] >= MOST_BUTTONS
+
 
 class Question(Part, frozen=True):
     """A whole number within `range`, or else one of `choices`."""
@@ -55,6 +61,16 @@ class Question(Part, frozen=True):
     prompt: Sentence
     range: tuple[Whole, Whole] | None = None
     choices: Choices = ()
+
+    def check(self, answer: object) -> Answer:
+        if self.range:
+            low, high = self.range
+            if type(answer) is int and low <= answer <= high:
+                return answer
+            raise InputError(f"{self.name} needs a whole number from {low} to {high}.")
+        if isinstance(answer, str) and answer in self.choices:
+            return answer
+        raise InputError(f"{self.name} needs one of its choices.")
 
 
 class Column(NamedTuple):
@@ -85,7 +101,7 @@ class Task(Part, frozen=True, dict=True):
     language: Annotated[str, Meta(pattern=r"^[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8}){0,4}\Z")] = "en"
     direction: Literal["ltr", "rtl"] = "ltr"
     # Replacements for the page's own sentences, by their keys.
-    texts: Mapping[Name, Annotated[str, Meta(max_length=1000)]] = {}
+    texts: Mapping[Name, Annotated[str, Meta(min_length=1, max_length=1000)]] = {}
 
     @cached_property
     def columns(self) -> list[Column]:
@@ -102,6 +118,41 @@ class Task(Part, frozen=True, dict=True):
     @cached_property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
+
+    @property
+    def has_papers_scale(self) -> bool:
+        """Whether it is one grid from very unlikely to very likely, whatever its items are."""
+        scales = [(block.scale, block.labels) for block in self.blocks]
+        return scales == [(block.scale, block.labels) for block in PAPER.blocks]
+
+    @property
+    def suits_rest_zero(self) -> bool:
+        """Whether 0 is the lowest button of every scale, and there are several to fill in."""
+        grids = [(block, block.scale[0]) for block in self.blocks if block.scale]
+        items = sum(len(block.items) for block, _ in grids)
+        return items > 1 and all(low == 0 and not block.is_slider for block, low in grids)
+
+    @property
+    def own_texts(self) -> dict[str, str]:
+        """The sentences that `texts` would replace."""
+        return TEXTS | (PAPER_TEXTS if self.has_papers_scale else {})
+
+    @cached_property
+    def wording(self) -> dict[str, str]:
+        return self.own_texts | dict(self.texts)
+
+    def say(self, sentence: str) -> str:
+        """One of the catalogue's sentences in this task's words. Any other stays as it is."""
+        if not isinstance(sentence, Text):
+            return sentence
+        values = {n: self.say(v) if isinstance(v, str) else v for n, v in sentence.values.items()}
+        return fill(self.wording[sentence.key], values)
+
+    def check_answers(self, answers: Mapping[str, object]) -> dict[str, Answer]:
+        """A rater's answers to all the questions."""
+        if unknown := answers.keys() - {question.name for question in self.questions}:
+            raise InputError(f"This study has no question called {min(unknown)[:60]!r}.")
+        return {each.name: each.check(answers.get(each.name)) for each in self.questions}
 
     def encode(self, answers: Mapping[str, object]) -> str:
         """A whole rating, as it is stored."""

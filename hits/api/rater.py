@@ -3,6 +3,7 @@
 from functools import cache
 from typing import Any
 
+from django.db.models import Q
 from drf_spectacular.utils import extend_schema
 from rest_framework import status
 from rest_framework.request import Request
@@ -10,10 +11,11 @@ from rest_framework.response import Response
 from rest_framework.throttling import BaseThrottle
 from rest_framework.views import APIView
 
-from analysis.scores import decode
+from analysis.errors import InputError
 from hits.api import rater_serializers as bodies
-from hits.models import Assignment, Launch, Rating
-from hits.workflows.collecting import arrivals, checks, saving
+from hits.models import Assignment, Launch, Rating, Study
+from hits.workflows.collecting import arrivals, checks, raters, saving
+from hits.workflows.collecting.refusals import RefusedError, worded
 from hits.workflows.recruiting import admission, tickets
 
 
@@ -28,6 +30,17 @@ class RaterView(APIView):
 
     def read(self, body: type[bodies.Body]) -> dict[str, Any]:
         return _validator(body).run_validation(self.request.data)
+
+    def handle_exception(self, exc: Exception) -> Response:
+        """A rater is refused in their study's own words."""
+        if isinstance(exc, InputError | RefusedError):
+            code, token = self.kwargs.get("code"), self.kwargs.get("token")
+            theirs = Q(launches__code=code) if code else Q(launches__assignments__token=token)
+            if study := Study.objects.filter(theirs).first():
+                exc.args = (study.task.say(exc.args[0]),)
+                if isinstance(exc, RefusedError):
+                    exc.exit = worded(exc.exit, study.task)
+        return super().handle_exception(exc)
 
 
 class Arrive(RaterView):
@@ -63,8 +76,10 @@ class SaveRating(RaterView):
     def put(self, request: Request, token: str, position: int) -> Response:
         """Save or change one clip's scores. The reply comes once they are on disk."""
         body = self.read(bodies.ScoresSerializer)
-        listened_ms = round(body["listened_ms"])
-        saving.save_rating(token, position, body["scores"], listened_ms, body.get("revision"))
+        for name in ("listened_ms", "response_ms"):
+            if body.get(name) is not None:
+                body[name] = round(body[name])
+        saving.save_rating(token, position, **body)
         return Response(status=status.HTTP_204_NO_CONTENT)
 
 
@@ -102,24 +117,33 @@ class AnswerAttention(RaterView):
         return Response(status=status.HTTP_204_NO_CONTENT)
 
 
+class AnswerQuestions(RaterView):
+    @extend_schema(request=bodies.AnswersSerializer, responses={204: None})
+    def put(self, request: Request, token: str) -> Response:
+        """Answer the questions that the task asks once of each rater. The first answers stand."""
+        answers = self.read(bodies.AnswersSerializer)["answers"]
+        raters.answer_questions(saving.find_assignment(token), answers)
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+
 class Finish(RaterView):
     @extend_schema(
         request=None, responses={200: bodies.EndingSerializer, 409: bodies.RefusalSerializer}
     )
     def post(self, request: Request, token: str) -> Response:
-        """Finish the assignment, once every clip and check has its answer."""
+        """Finish the assignment, once every clip, check and question has its answer."""
         assignment = saving.find_assignment(token)
         saving.finish(assignment)
-        return Response({"exit": tickets.exit_after(assignment)})
+        return Response({"exit": worded(tickets.exit_after(assignment), assignment.launch.study.task)})
 
 
 def describe(assignment: Assignment) -> dict[str, Any]:
-    actions = assignment.launch.study.action_names
+    task = assignment.launch.study.task
     clips, practice = [], None
     for dealt in saving.dealt_in(assignment):
         audio = _audio_url(assignment, f"clips/{dealt.position}")
         if dealt.kind != Rating.Kind.PRACTICE:
-            scores = dict(zip(actions, decode(dealt.scores), strict=True)) if dealt.scores else None
+            scores = task.decode(dealt.scores) if dealt.scores else None
             clips.append(
                 {
                     "position": dealt.position,
@@ -128,13 +152,15 @@ def describe(assignment: Assignment) -> dict[str, Any]:
                     "revision": dealt.revision,
                 }
             )
-        elif answer := checks.practice_answer(dealt.clip):
-            practice = {"audio": audio, "scores": dict(zip(actions, answer, strict=True))}
+        elif answer := checks.practice_answer(task, dealt.clip):
+            practice = {"audio": audio, "scores": answer}
     return {
         "token": assignment.token,
         "rater_token": arrivals.token_for(assignment.rater),
         "finished": assignment.status not in Assignment.UNDER_WAY,
         "form": saving.form_version(assignment.launch.study),
+        "questions_due": raters.questions_due(task, assignment.rater),
+        "order": assignment.rater.order or {},
         "clips": clips,
         "headphones": describe_headphones(assignment),
         "practice": practice,
@@ -147,7 +173,7 @@ def describe(assignment: Assignment) -> dict[str, Any]:
             }
             for number, check in enumerate(assignment.attention, 1)
         ],
-        "exit": tickets.exit_after(assignment),
+        "exit": worded(tickets.exit_after(assignment), task),
     }
 
 

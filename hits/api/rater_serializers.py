@@ -1,11 +1,13 @@
-"""What a rater's browser sends and receives. No reply names a clip or says which one is gold."""
+"""What a rater's browser sends and receives.
+
+No reply names a clip, or says which is gold or a repeat.
+"""
 
 from typing import Any
 
 from rest_framework import serializers
 
-from analysis.protocol import MAX_SCORE
-from hits.workflows.collecting.checks import HEADPHONE_TRIALS
+from hits.workflows.collecting.checks import ATTENTION_SCALE, HEADPHONE_TRIALS
 
 
 class Body(serializers.Serializer[Any]):
@@ -42,7 +44,8 @@ class ArrivalSerializer(Body):
 
 
 class ScoresSerializer(Body):
-    scores = serializers.DictField(help_text="Every action of the study, with a score of 0-4.")
+    scores = serializers.DictField(help_text=
+"A score for each item of a scale, and the choice for each block of choices, by name.")
     listened_ms = serializers.FloatField(min_value=0, max_value=2**31 - 1)
     revision = serializers.IntegerField(
         min_value=1,
@@ -50,6 +53,19 @@ class ScoresSerializer(Body):
         required=False,
         help_text="One more than the clip's. If given, the scores replace only a lower revision.",
     )
+    response_ms = serializers.FloatField(
+        min_value=0, max_value=2**31 - 1, required=False, allow_null=True, help_text="How long the clip was shown."
+    )
+    plays = serializers.IntegerField(
+        min_value=0, max_value=2**15 - 1, required=False, allow_null=True, help_text="How often it was started."
+    )
+    rest_zero = serializers.BooleanField(
+        required=False, allow_null=True, help_text='Whether "Rate the rest 0" gave any score.'
+    )
+
+
+class AnswersSerializer(Body):
+    answers = serializers.DictField(help_text="A number or a choice for each question, by name.")
 
 
 class HeadphoneAnswersSerializer(Body):
@@ -63,7 +79,7 @@ class HeadphoneAnswersSerializer(Body):
 
 
 class AttentionAnswerSerializer(Body):
-    answer = serializers.IntegerField(min_value=0, max_value=MAX_SCORE)
+    answer = serializers.IntegerField(min_value=0, max_value=ATTENTION_SCALE[-1])
 
 
 class DealtClipSerializer(Body):
@@ -122,7 +138,12 @@ class AssignmentSerializer(EndingSerializer):
     token = serializers.CharField()
     rater_token = serializers.CharField()
     finished = serializers.BooleanField()
-    form = serializers.CharField(help_text="Changes when the prompt or the actions do.")
+    form = serializers.CharField(help_text="Changes when the task's blocks or questions do.")
+    questions_due = serializers.BooleanField(help_text="They must be answered before finishing.")
+    order = serializers.DictField(
+        child=serializers.ListField(child=serializers.CharField()),
+        help_text="By shuffled block: the order in which to show its items or choices.",
+    )
     clips = DealtClipSerializer(many=True)
     headphones = HeadphoneCheckSerializer(allow_null=True)
     practice = PracticeSerializer(allow_null=True)

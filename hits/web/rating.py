@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -12,29 +12,18 @@ from django.views.decorators.clickjacking import xframe_options_exempt
 from django.views.decorators.gzip import gzip_page
 from django.views.decorators.http import require_safe
 
-from analysis.protocol import MAX_SCORE
+from analysis.screening.paper_rule import rule_suits
+from analysis.tasks.texts import SECTIONS
 from hits.models import Launch, Rater, Study
-from hits.web import policy
-from hits.workflows.collecting import checks, saving
+from hits.web import policy, rating_form
+from hits.workflows.collecting import checks, raters, saving
+from hits.workflows.collecting.refusals import worded
 from hits.workflows.recruiting import admission, links, tickets
 
 
-class Question(NamedTuple):
-    text: str
-    verdicts: dict[str, str]  # by answer; static/rating/introduction.js acts on them
-
-
-HEADPHONES = Question("Are you wearing headphones?", {"Yes": "eligible", "No": "no headphones"})
-# The conditions of Elizalde et al. (2021). Saying yes to everything does not meet them.
-QUESTIONS = (
-    Question("Are you fluent in English?", {"Yes": "eligible", "No": "ineligible"}),
-    Question(
-        "How old are you?",
-        {"Under 18": "ineligible", "18 to 60": "eligible", "Over 60": "ineligible"},
-    ),
-    HEADPHONES,
-    Question("Do you have a hearing impairment?", {"Yes": "ineligible", "No": "eligible"}),
-)
+STEPS = ("consent", "eligibility", "questions", "instructions", "volume")
+# The parts of the catalogue that the page's scripts say. The templates and the API say the rest.
+SCRIPTS_TEXTS = [*SECTIONS["progress"], *SECTIONS["endings"]]
 
 # static/rating/main.js and what it imports, directly or not.
 MODULES = (
@@ -66,7 +55,8 @@ def rate(request: HttpRequest, code: str) -> HttpResponse:
     if launch is None:
         return render(request, "rating/missing.html", status=404)
     participant = links.participant_in(launch, request.GET)
-    refusal = admission.foresee_refusal(launch, request.GET)
+    refusal, task = admission.foresee_refusal(launch, request.GET), launch.study.task
+    decline_exit = tickets.decline_exit(launch) or links.give_back_exit(launch, participant)
     config = {
         "launch": launch.code,
         "lab": bool(launch.rater_id),
@@ -74,19 +64,20 @@ def rate(request: HttpRequest, code: str) -> HttpResponse:
         "visit": launch.code
         + (f"?{request.META.get('QUERY_STRING', '')}" if launch.is_paid else participant),
         # Why a newcomer cannot start, which they are told before they are asked anything.
-        "closed": refusal and {"code": refusal.cause, "detail": str(refusal)},
+        "closed": refusal and {"code": refusal.cause, "detail": task.say(refusal.args[0])},
         # Someone who follows two of a study's links is still one rater.
         "rater_key": f"rater {launch.study.pk} {launch.platform}",
         # True until a platform's task is accepted: the page then shows itself but cannot start.
         "preview": tickets.is_preview(launch, request.GET),
         # The way back to the platform for those who decline or are not eligible.
-        "decline_exit": tickets.decline_exit(launch) or links.give_back_exit(launch, participant),
-        "screen_out_exit": links.screen_out_exit(launch, participant),
+        "decline_exit": worded(decline_exit, task),
+        "screen_out_exit": worded(links.screen_out_exit(launch, participant), task),
     }
     name = launch.get_platform_display() if launch.is_paid else links.recruiter_of(launch).name
     # Prolific's filters have asked the rest, and it lets nobody be sent away over other words.
-    questions = [HEADPHONES] if launch.platform == Launch.Platform.PROLIFIC else QUESTIONS
-    response = _page(request, launch.study, config, name, questions)
+    is_filtered = launch.platform == Launch.Platform.PROLIFIC
+    conditions = [rating_form.HEADPHONES] if is_filtered else rating_form.CONDITIONS
+    response = _page(request, launch.study, config, name, conditions)
     if launch.platform == Launch.Platform.MTURK:
         hosts = f"'self' {tickets.form_hosts(launch)}"
         response[policy.HEADER] = policy.policy(frame_ancestors="*", form_action=hosts)
@@ -102,10 +93,22 @@ def mangled(request: HttpRequest, rest: str) -> HttpResponse:
     return redirect(reverse("rate", args=[found[0]], query=request.GET))
 
 
-def preview(request: HttpRequest, study: Study, audio_urls: Sequence[str]) -> HttpResponse:
-    """The page as a rater would see it with these clips. It calls no API and stores nothing."""
-    attention = checks.plan_attention(len(audio_urls)) if study.runs(Rater.Rule.ATTENTION) else []
-    return _page(request, study, {"stand_in": {"audio": list(audio_urls), "attention": attention}})
+def preview(
+    request: HttpRequest, study: Study, audio_urls: Sequence[str], screen: str = ""
+) -> HttpResponse:
+    """The page as a rater would see it with these clips. It calls no API and stores nothing.
+
+    Given a `screen`, it shows that one alone, for the task's editor.
+    """
+    audio = [*audio_urls, *audio_urls[: study.task.repeats]]
+    stand_in = {
+        "audio": audio,
+        "attention": checks.plan_attention(len(audio)) if study.runs(Rater.Rule.ATTENTION) else [],
+        "order": {} if screen else raters.shuffled(study.task, {}),
+        "questions_due": bool(study.task.questions),
+        "screen": screen,
+    }
+    return _page(request, study, {"stand_in": stand_in})
 
 
 def _page(
@@ -113,17 +116,32 @@ def _page(
     study: Study,
     config: dict[str, Any],
     platform: str = "",
-    questions: Sequence[Question] = QUESTIONS,
+    conditions: Sequence[rating_form.Condition] = rating_form.CONDITIONS,
 ) -> HttpResponse:
+    task = study.task
+    skipped = {"eligibility": task.eligibility == (), "questions": not task.questions}
+    steps = [step for step in STEPS if not skipped.get(step)]
     context = {
         "study": study,
-        "platform": platform,
-        "questions": questions,
-        "scores": range(MAX_SCORE + 1),
+        "task": task,
+        "texts": task.wording,
+        "platform": task.say(platform),
+        "steps": {step: number for number, step in enumerate(steps, 1)},
+        "sounds": study.clips_per_assignment + min(task.repeats, study.clips_per_assignment),
+        "conditions": conditions,
+        "meanings": [column for column in task.columns if column.meaning],
+        "needs_headphones": task.eligibility is None or study.runs(Rater.Rule.HEADPHONES),
+        "panels": rating_form.panels(task),
+        "digit_keys": rating_form.digit_keys(task),
+        "rest_zero": study.allow_rest_zero and task.suits_rest_zero,
+        "mostly_zero": task.has_papers_scale and rule_suits(task.names),
+        "attention_points": [(point, "") for point in checks.ATTENTION_SCALE],
         "modules": MODULES,
         "config": config
         | {
-            "actions": study.action_names,
+            "actions": task.names,
+            "scales": [column.block.scale for column in task.columns],
+            "texts": {key: task.wording[key] for key in SCRIPTS_TEXTS},
             "form": saving.form_version(study),
             "volume": reverse("volume"),
         },

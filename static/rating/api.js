@@ -1,9 +1,9 @@
 // Talking to the server. Every call is safe to repeat, so it is repeated until it is answered.
-import { config } from "./config.js";
+import { config, say } from "./config.js";
 
 const PATIENCE_MS = 15000;
-const OFFLINE = "Offline: we cannot reach the study.";
-const FAULT = "The study's server has a fault.";
+const OFFLINE = "offline";
+const FAULT = "server_fault";
 const trouble = document.getElementById("trouble");
 
 // The server's considered "no". Besides its own codes there are "gone" (404) and "invalid" (400).
@@ -46,7 +46,7 @@ export async function send(method, path, body = {}) {
   for (let failures = 0; ; failures++) {
     const reply = await attempt(method, path, body).catch(() => OFFLINE);
     const hasFailed = reply === OFFLINE || reply === FAULT;
-    const notice = hasFailed ? `${reply} Your answers are kept, and we keep trying.` : "";
+    const notice = hasFailed ? say(reply) : "";
     if (trouble.textContent !== notice) trouble.textContent = notice;
     if (reply instanceof Refusal) throw reply;
     if (!hasFailed) return reply;

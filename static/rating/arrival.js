@@ -1,9 +1,10 @@
 // Asking for a set of clips, in such a way that asking twice gives the same set.
 import { send } from "./api.js";
-import { config } from "./config.js";
+import { config, say } from "./config.js";
 import { renew } from "./lease.js";
 import { drafts, raterToken, remembered } from "./memory.js";
 import { flush } from "./outbox.js";
+import { arrange } from "./score-form.js";
 import { reload, wait } from "./screen.js";
 
 // Who is asking, and for which set. It is stored before it is first sent.
@@ -15,7 +16,7 @@ function newKey() {
 }
 
 export async function arrive() {
-  wait("Getting your sounds…");
+  wait(say("getting_sounds"));
   // Whatever is refused here shows up as unrated in the reply.
   await flush().catch(() => {});
   // After a long pause, an arrival alone could swap away a clip that is half rated.
@@ -31,5 +32,6 @@ export async function arrive() {
   drafts.open(assignment.token);
   // The researcher has changed the form since this page was loaded.
   if (assignment.form !== config.form) await reload();
+  arrange(assignment.order);
   return assignment;
 }

@@ -1,6 +1,7 @@
 // Working through an assignment's clips, with its attention checks between them.
 import { askAttention, practise } from "./checks.js";
 import { draftOf, rateClip } from "./clip.js";
+import { say } from "./config.js";
 import { drafts } from "./memory.js";
 import { post } from "./outbox.js";
 import { prefetch } from "./sounds.js";
@@ -37,9 +38,9 @@ export async function rateAll({ token, clips, practice, attention }) {
     await askChecksDue(index);
     const isLast = clip === clips.at(-1) && attention.every((check) => check.answered);
     const rating = await rateClip(clip, {
-      heading: `Sound ${index + 1} of ${clips.length}`,
+      heading: say("sound_heading", { number: index + 1, count: clips.length }),
       done: index / clips.length,
-      next: isLast ? "Finish" : "Next",
+      next: say(isLast ? "finish" : "next"),
       autoplay,
     });
     if (rating.scores) {

@@ -1,14 +1,15 @@
 // The headphone check, the practice clip and the attention checks. The server does the judging.
 import { send } from "./api.js";
 import { inOrder, rateClip } from "./clip.js";
-import { config } from "./config.js";
+import { config, say } from "./config.js";
 import { drafts } from "./memory.js";
 import { Player } from "./player.js";
 import { choose, onKey, show, submitted, wait } from "./screen.js";
 import { prefetch } from "./sounds.js";
 
-// Scores this far apart are worth a second listen.
-const APART = 2;
+// Scores this share of their scale apart are worth a second listen.
+const APART = 0.5;
+const CLOSE = "practice_close";
 
 export async function checkHeadphones({ token, headphones }) {
   while (headphones) {
@@ -18,13 +19,13 @@ export async function checkHeadphones({ token, headphones }) {
     let autoplay = false;
     for (const [index, url] of trials.entries()) {
       if (!drafts.get(url)?.answer) {
-        const heading = `Hidden tone ${index + 1} of ${trials.length}`;
+        const heading = say("tone_heading", { number: index + 1, count: trials.length });
         await runTrial(url, { heading, autoplay, isRetry: attempt > 1 && !index });
         autoplay = true;
       }
       answers.push(drafts.get(url).answer);
     }
-    wait("Checking your answers…");
+    wait(say("checking_answers"));
     ({ headphones } = await send("POST", `assignments/${token}/headphones/`, { attempt, answers }));
   }
 }
@@ -40,44 +41,50 @@ async function runTrial(url, { heading, autoplay, isRetry }) {
       noise.classList.toggle("sounding", index === sounding);
     });
   });
-  const answer = await pickNumber(screen, () => (player.heard ? "" : "Please listen first."));
+  const answer = await pickNumber(screen, () => (player.heard ? "" : say("listen_first")));
   drafts.set(url, { heard: true, answer });
+}
+
+// How an answer compares with the lab's, as the key of what to say.
+function compare(scale, you, them) {
+  if (!scale) return you === them ? CLOSE : "practice_other";
+  if (Math.abs(you - them) < (scale[1] - scale[0]) * APART) return CLOSE;
+  return you > them ? "practice_higher" : "practice_lower";
 }
 
 export async function practise({ audio, scores: lab }) {
   const { scores } =
-    drafts.get("practice") ?? (await rateClip({ audio }, { heading: "First, a practice sound" }));
+    drafts.get("practice") ?? (await rateClip({ audio }, { heading: say("practice_heading") }));
   drafts.set("practice", { scores });
+  const screen = show("comparison");
   const [yours, theirs] = [inOrder(scores), inOrder(lab)];
-  const rows = config.actions
-    .map((action, index) => [action, yours[index], theirs[index]])
-    .filter(([, you, them]) => them !== null && (you || them))
-    .sort((a, b) => b[2] - a[2] || b[1] - a[1]);
-  const isApart = ([, you, them]) => Math.abs(you - them) >= APART;
+  let rows = config.actions
+    .map((name, i) => [name, yours[i], theirs[i], compare(config.scales[i], yours[i], theirs[i])])
+    .filter(([, , them]) => them !== null);
+  if (screen.rest) {
+    rows = rows.filter(([, you, them]) => you || them).sort((a, b) => b[2] - a[2] || b[1] - a[1]);
+    screen.rest.hidden = rows.length === config.actions.length || theirs.includes(null);
+  }
 
-  const screen = show("comparison", {
-    heading: rows.some(isApart) ? "The lab heard it differently" : "You are close to the lab",
-  });
-  for (const cells of rows) {
+  const isClose = rows.every((cells) => cells[3] === CLOSE);
+  screen.heading.textContent = say(isClose ? "practice_close_heading" : "practice_apart_heading");
+  for (const [name, you, them, verdict] of rows) {
     const row = screen.rows.insertRow();
-    const direction = cells[1] > cells[2] ? "You were higher" : "You were lower";
-    for (const text of [...cells, isApart(cells) ? direction : "Close"]) {
-      row.insertCell().textContent = text;
-    }
+    for (const text of [name, you, them, say(verdict)]) row.insertCell().textContent = text;
     row.firstChild.className = "name";
-    row.classList.toggle("apart", isApart(cells));
+    row.classList.toggle("apart", verdict !== CLOSE);
   }
   screen.table.hidden = !rows.length;
-  screen.rest.hidden = rows.length === config.actions.length || theirs.includes(null);
   new Player(screen, audio, { heard: true });
   await submitted(screen);
 }
 
-export const askAttention = ({ wanted }) => pickNumber(show("attention", { wanted }));
+export const askAttention = ({ wanted }) =>
+  pickNumber(show("attention", { heading: say("attention_heading", { wanted }) }));
 
 async function pickNumber(screen, objection = () => "") {
   const { answer } = screen.form.elements;
   onKey(screen, (key) => choose(screen.form, key));
-  await submitted(screen, () => objection() || (answer.value ? "" : "Please choose an answer."));
+  await submitted(screen, () => objection() || (answer.value ? "" : say("choose_answer")));
   return Number(answer.value);
 }

@@ -1,55 +1,47 @@
 // Every way in which the task stops. Each resolves if the rater chooses to go on.
-import { config } from "./config.js";
+import { config, say } from "./config.js";
 import { show, submitted } from "./screen.js";
 
-const CLOSE = "You can close this page.";
-
-// A heading for each refusal, and its button if trying again can help. The server gives the rest.
-const REFUSALS = {
-  nothing_left: { heading: "Nothing to rate right now", again: "Check again" },
-  rated_all: { heading: "You have rated them all" },
-  paused: { heading: "The study is taking a break", again: "Check again" },
-  stopped: { heading: config.lab ? "This link no longer works" : "The study is over" },
-  excluded: { heading: "Thank you for your time" },
-  crowded: { heading: "It is busy here", again: "Try again" },
-  headphones_due: { heading: "One check comes first", again: "Go to the check" },
-  headphones_failed: { heading: "Thank you for trying" },
-  incomplete: { heading: "Almost there", again: "Show what is left" },
-  closed: { heading: "This set of sounds is closed", again: "Continue" },
-  changed: {
-    heading: "You carried on somewhere else",
-    detail: "The scores that you saved in another window or on another device are kept.",
-    again: "Continue",
-  },
-  invalid: { heading: "That was not accepted", again: "Try again" },
-  gone: {
-    heading: "Your sounds have changed",
-    detail: "The ones that you had are no longer held for you. Continue to get your current set.",
-    again: "Continue",
-  },
+// Each refusal's button, if trying again can help. Its heading goes by its code.
+const AGAIN = {
+  nothing_left: "check_again",
+  paused: "check_again",
+  crowded: "try_again",
+  headphones_due: "go_to_check",
+  incomplete: "show_rest",
+  closed: "carry_on",
+  changed: "carry_on",
+  invalid: "try_again",
+  gone: "carry_on",
 };
 
 export function refuse({ code, detail, exit }) {
-  return end({ heading: "You cannot go on just now", detail, exit, ...REFUSALS[code] });
+  const heading = `${code === "stopped" && config.lab ? "link_stopped" : code}_heading`;
+  return end({
+    heading: heading in config.texts ? heading : "refused_heading",
+    detail: code in config.texts ? say(code) : detail,
+    again: AGAIN[code],
+    exit,
+  });
 }
 
 export function thank(exit) {
   return end({
     isDone: true,
-    heading: exit?.url || exit?.code ? "One last step" : "Thank you, you are done",
-    detail: config.stand_in ? "That is the whole task." : "All your ratings are saved.",
-    advice: "You can close this page, or carry on if you have time.",
-    again: exit ? "" : "Rate more sounds",
+    heading: exit?.url || exit?.code ? "last_step_heading" : "done_heading",
+    detail: config.stand_in?.screen === "" ? "That is the whole task." : say("done"),
+    advice: "may_go_on",
+    again: exit ? "" : "rate_more",
     exit,
   });
 }
 
 export function acceptDecline() {
   return end({
-    heading: "That is quite all right",
-    detail: "Thank you for considering it. You have sent us no answers.",
-    advice: CLOSE,
-    again: "I changed my mind",
+    heading: "declined_heading",
+    detail: say("declined"),
+    advice: "may_close",
+    again: "changed_mind",
     exit: config.decline_exit,
   });
 }
@@ -57,35 +49,32 @@ export function acceptDecline() {
 export function askForHeadphones() {
   const exit = config.decline_exit;
   return end({
-    heading: "Please put on headphones",
-    detail: "This study needs them. Any stereo headphones or earbuds will do.",
-    again: "I have them on now",
-    exit: exit && { ...exit, text: `No headphones? ${exit.text}` },
+    heading: "put_on_heading",
+    detail: say("put_on"),
+    again: "put_on_done",
+    exit: exit && { ...exit, text: `${say("no_headphones")} ${exit.text}` },
     isAgainBest: true,
   });
 }
 
 export function turnAway() {
-  return end({
-    heading: "Thank you for your interest",
-    detail:
-      "This study needs a particular group of listeners, so you cannot take part this time. " +
-      "We have not stored your answers.",
-    exit: config.screen_out_exit ?? config.decline_exit,
-  });
+  const exit = config.screen_out_exit ?? config.decline_exit;
+  return end({ heading: "ineligible_heading", detail: say("ineligible"), exit });
 }
 
-export function apologise() {
-  return end({
-    heading: "Something went wrong",
-    detail: "The fault is ours. The answers that you have given are kept.",
-    again: "Try again",
-  });
-}
+export const apologise = () =>
+  end({ heading: "fault_heading", detail: say("fault"), again: "try_again" });
 
-function end({ heading, detail, exit, again = "", advice = again ? "" : CLOSE, ...looks }) {
+// `heading`, `again` and `advice` are keys of texts.
+function end({ heading, detail, exit, again = "", advice = again ? "" : "may_close", ...looks }) {
   const { isDone = false, isAgainBest = !exit && !advice } = looks;
-  const screen = show("ending", { heading, detail, again, advice: exit?.text ?? advice });
+  const screen = show("ending", {
+    heading: say(heading),
+    detail,
+    again: again && say(again),
+    advice: exit?.text ?? (advice && say(advice)),
+  });
+  screen.closing.hidden = !isDone;
   screen.tick.toggleAttribute("hidden", !isDone);
   screen.again.hidden = !again;
   screen.again.classList.toggle("primary", isAgainBest);

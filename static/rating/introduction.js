@@ -1,7 +1,8 @@
 // The screens that a rater sees once.
-import { config } from "./config.js";
+import { config, say } from "./config.js";
 import { acceptDecline, askForHeadphones, turnAway } from "./endings.js";
 import { remembered } from "./memory.js";
+import { post } from "./outbox.js";
 import { Player } from "./player.js";
 import { show, submitted } from "./screen.js";
 
@@ -25,7 +26,8 @@ export async function introduce() {
 }
 
 // What comes before any are heard.
-export async function prepare() {
+export async function prepare({ token, questions_due }) {
+  if (questions_due) await askQuestions(token);
   await once("instructions", () => instruct().then(() => true));
   await once("volume", () => setVolume().then(() => true));
 }
@@ -37,17 +39,37 @@ async function consents() {
 }
 
 async function isEligible() {
+  if (!document.getElementById("eligibility")) return true;
   if (Date.now() - turnedAwayAt.get() < TURNED_AWAY_MS) return turnAway();
   const screen = show("eligibility");
-  const questions = screen.form.querySelectorAll(".question").length;
-  const answers = () => [...new FormData(screen.form).values()];
-  await submitted(screen, () => (answers().length < questions ? "Please answer everything." : ""));
-  if (answers().includes("ineligible")) {
+  const lacks = (selector) => screen.form.querySelector(`${selector}:not(:has(:checked))`);
+  const pressed = await submitted(screen, () => {
+    if (lacks(".statement")) return say("confirm_all");
+    return lacks(".question") ? say("answer_all") : "";
+  });
+  const answers = [...new FormData(screen.form).values()];
+  if (pressed === "back" || answers.includes("ineligible")) {
     turnedAwayAt.set(Date.now());
     return turnAway();
   }
-  if (answers().includes("no headphones")) await askForHeadphones();
+  if (answers.includes("no headphones")) await askForHeadphones();
   return true;
+}
+
+async function askQuestions(token) {
+  const screen = show("questions");
+  await submitted(screen, () => {
+    const wrong = screen.form.querySelector("input:invalid");
+    if (!wrong) return "";
+    wrong.focus();
+    const { type, min: low, max: high } = wrong;
+    return type === "number" ? say("number_needed", { low, high }) : say("answer_all");
+  });
+  const answers = [...screen.form.querySelectorAll(".question")].map((question) => {
+    const { type, value } = question.querySelector(":checked, [type=number]");
+    return [question.dataset.name, type === "number" ? Number(value) : value];
+  });
+  post(`assignments/${token}/answers/`, { answers: Object.fromEntries(answers) });
 }
 
 export const instruct = () => submitted(show("instructions"));
@@ -56,5 +78,5 @@ function setVolume() {
   const screen = show("volume");
   const player = new Player(screen, config.volume);
   const hasPlayed = () => player.listened || player.state === "playing";
-  return submitted(screen, () => (hasPlayed() ? "" : "Please play the noise first."));
+  return submitted(screen, () => (hasPlayed() ? "" : say("play_noise_first")));
 }

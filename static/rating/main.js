@@ -4,7 +4,7 @@ import { arrival, arrive } from "./arrival.js";
 import { rateAll } from "./assignment.js";
 import { checkHeadphones } from "./checks.js";
 import { showSample } from "./clip.js";
-import { config } from "./config.js";
+import { config, say } from "./config.js";
 import { apologise, refuse, thank } from "./endings.js";
 import { introduce, instruct, prepare } from "./introduction.js";
 import { holding } from "./lease.js";
@@ -29,7 +29,7 @@ async function conclude(exit) {
 }
 
 async function finish() {
-  wait("Saving your ratings…");
+  wait(say("saving_ratings"));
   await flush();
   const { exit } = await send("POST", `assignments/${finishing.get()}/finish/`);
   await conclude(exit);
@@ -43,7 +43,7 @@ async function takePart() {
   const assignment = await arrive();
   if (assignment.finished) return conclude(assignment.exit);
   await holding(assignment, async () => {
-    await prepare();
+    await prepare(assignment);
     await checkHeadphones(assignment);
     await rateAll(assignment);
   });
@@ -64,6 +64,7 @@ async function recover(error) {
 const [navigation] = performance.getEntriesByType("navigation");
 if (mayGoOn.get() && navigation?.type === "navigate") startAfresh();
 
+while (config.stand_in?.screen) await (await import("./stand-in.js")).showAlone();
 while (config.preview) {
   await instruct();
   await showSample();

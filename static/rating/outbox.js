@@ -1,6 +1,6 @@
 // Answers on their way to the server. They stay here, across reloads, until it has them.
 import { send } from "./api.js";
-import { config } from "./config.js";
+import { config, say, sayCount } from "./config.js";
 import { remembered } from "./memory.js";
 import { interrupt } from "./screen.js";
 
@@ -36,8 +36,7 @@ async function sendAll() {
 function report(refusal) {
   if (config.stand_in) return;
   const count = unsent().length;
-  const waiting = count === 1 ? "1 answer to save" : `${count} answers to save`;
-  saving.textContent = refusal ? "" : count ? waiting : "Saved";
+  saving.textContent = refusal ? "" : count ? sayCount("unsaved", count) : say("saved");
 }
 
 addEventListener("beforeunload", (event) => {

@@ -1,5 +1,6 @@
 // A screen's player. It cannot seek, and it counts what was really played.
 import { backOff, Refusal } from "./api.js";
+import { say } from "./config.js";
 import { interrupt, object, onKey } from "./screen.js";
 import { load, release } from "./sounds.js";
 
@@ -17,9 +18,10 @@ export class Player extends EventTarget {
   #counted = 0;
   #failures = 0;
 
-  constructor(screen, url, { autoplay = false, once = false, heard = false, listened = 0 } = {}) {
+  constructor(screen, url, { autoplay = false, once = false, ...earlier } = {}) {
     super();
-    Object.assign(this, { screen, url, once, heard, listened, wanted: autoplay && !heard });
+    const { heard = false, listened = 0, plays = 0 } = earlier;
+    Object.assign(this, { screen, url, once, heard, listened, plays, wanted: autoplay && !heard });
     screen.played.value = 0;
     screen.on(screen.play, "click", () => this.#toggle());
     screen.signal.addEventListener("abort", () => audio.pause());
@@ -95,6 +97,7 @@ export class Player extends EventTarget {
 
   #count() {
     if (audio.seeking) return;
+    if (!this.#counted && audio.currentTime) this.plays++;
     this.listened += Math.max(audio.currentTime - this.#counted, 0) * 1000;
     this.#counted = audio.currentTime;
   }
@@ -119,7 +122,7 @@ export class Player extends EventTarget {
     const { player, play, playerStatus } = this.screen;
     this.state = player.dataset.state = state;
     player.toggleAttribute("data-heard", this.heard);
-    [play.textContent, playerStatus.textContent] = this.#words();
+    [play.textContent, playerStatus.textContent] = this.#words().map((key) => say(key));
     const isSpent = this.once && (this.heard || state === "playing");
     // A disabled button would take the keyboard's focus with it.
     if (isSpent && play.matches(":focus")) play.closest("main").focus({ preventScroll: true });
@@ -127,11 +130,12 @@ export class Player extends EventTarget {
     this.dispatchEvent(new Event("change"));
   }
 
+  // The keys of what the button and the status say.
   #words() {
-    if (this.state === "failed") return ["Try again", "The sound did not load. We keep trying."];
-    if (this.state === "loading") return ["Play", "Loading the sound…"];
-    if (this.state === "playing") return [this.once ? "Playing" : "Pause", "Playing…"];
-    if (this.heard) return [this.once ? "Played" : "Replay", "Heard to the end"];
-    return ["Play", this.listened ? "Not heard to the end yet" : "Ready to play"];
+    if (this.state === "failed") return ["try_again", "sound_failed"];
+    if (this.state === "loading") return ["play", "sound_loading"];
+    if (this.state === "playing") return [this.once ? "playing" : "pause", "sound_playing"];
+    if (this.heard) return [this.once ? "played" : "replay", "sound_heard"];
+    return ["play", this.listened ? "sound_unfinished" : "sound_ready"];
   }
 }

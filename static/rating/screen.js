@@ -1,4 +1,6 @@
 // One screen at a time: showing it, and waiting for the rater's answer to it.
+import { config } from "./config.js";
+
 const main = document.querySelector("main");
 // Two presses as close as this, in time and on the screen, are a double tap.
 const DOUBLE_TAP_MS = 500;
@@ -28,7 +30,8 @@ export function show(name, texts = {}, { reuse = false } = {}) {
 
   const heading = form.querySelector("h1");
   heading.tabIndex = -1;
-  heading.focus({ preventScroll: true });
+  // In the task's editor, the focus is in a field that is being typed in.
+  if (!config.stand_in?.screen) heading.focus({ preventScroll: true });
   scrollTo(0, 0);
   return screen;
 }
@@ -66,11 +69,13 @@ export function object(screen, text) {
 // Break off the screen that the rater is on, because of something that happened behind it.
 export const interrupt = (error) => abandon(error);
 
-// `handle` returns whether it used the key. Digits go by place, since some layouts shift them.
+// `handle` returns whether it used the key. Digits go by place, since some layouts shift them,
+// and so do letters on a keyboard that has no Latin ones.
 export function onKey({ on }, handle) {
   on(document, "keydown", (event) => {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
-    const key = event.code.match(/^Digit(\d)$/)?.[1] ?? event.key;
+    const place = /^[^ -~]$/.test(event.key) ? /^(?:Digit|Key)(.)$/ : /^Digit(.)$/;
+    const key = event.code.match(place)?.[1] ?? event.key;
     const isHeld = event.repeat && /^(\w|Enter)$/.test(key);
     if (isHeld || handle(key, event)) event.preventDefault();
   });
@@ -91,7 +96,7 @@ function isEcho({ detail, target, timeStamp, clientX, clientY }) {
   const isClose =
     timeStamp - event.timeStamp < DOUBLE_TAP_MS &&
     Math.hypot(clientX - event.clientX, clientY - event.clientY) < DOUBLE_TAP_PX;
-  return isClose && (detail > 1 || Boolean(target.closest("label, [data-part=restZero]")));
+  return isClose && (detail > 1 || Boolean(target.closest("label, .answer, [data-part=restZero]")));
 }
 
 function dropEcho(event) {

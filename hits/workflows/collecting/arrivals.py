@@ -1,6 +1,5 @@
 """The steps of an arrival: who the rater is, and which clips they get. The study is locked."""
 
-import random
 import secrets
 from functools import cache
 
@@ -8,14 +7,15 @@ from django.core import signing
 from django.db.models import Max, Sum
 from django.utils.crypto import salted_hmac
 
+from analysis.tasks.texts import text
 from hits.db import bulk
 from hits.db.prepared import Parameter, Select
 from hits.models import Assignment, Launch, Rater, Rating, Study
 from hits.models.raters import SHORT_ID
 from hits.models.ratings import new_token
 from hits.platforms.interface import Ticket
-from hits.workflows.collecting import checks, dealing, leases
-from hits.workflows.collecting.refusals import LAB_LINK_STOPPED, Cause, RefusedError
+from hits.workflows.collecting import checks, dealing, leases, raters, repeats
+from hits.workflows.collecting.refusals import Cause, RefusedError
 
 
 def fingerprint(study: Study, *texts: str) -> str:
@@ -69,7 +69,7 @@ def identify(
     """The rater, and whether they are new."""
     if launch.rater:
         return launch.rater, False
-    raters, route = launch.study.raters, launch.platform
+    known, route = launch.study.raters, launch.platform
     if ticket:
         if known := _known_rater(launch, ticket.rater):
             return known, False
@@ -77,11 +77,11 @@ def identify(
         return raters.create(route=route, external_id=ticket.rater, **marks), True
     try:
         name = signing.Signer(salt="rater").unsign(rater_token)
-        return raters.get(route=route, external_id=name), False
+        return known.get(route=route, external_id=name), False
     except (signing.BadSignature, Rater.DoesNotExist):
         # A first reply can be lost with the token in it. Its repeat must find the same rater.
         name = fingerprint(launch.study, "rater", key) if key else secrets.token_hex(8)
-        return raters.get_or_create(route=route, external_id=name)
+        return known.get_or_create(route=route, external_id=name)
 
 
 def _known_rater(launch: Launch, name: str) -> Rater | None:
@@ -101,7 +101,7 @@ def check_state(launch: Launch) -> None:
     # Whoever holds a paid ticket took it while the launch was active, and may still use it.
     if launch.state != Launch.State.ACTIVE and not launch.is_paid:
         is_replaceable = launch.rater_id and launch.state == Launch.State.STOPPED
-        raise RefusedError(Cause(launch.state), LAB_LINK_STOPPED if is_replaceable else "")
+        raise RefusedError(Cause(launch.state), text("link_stopped") if is_replaceable else "")
 
 
 def check_launch(launch: Launch, address: str) -> None:
@@ -112,6 +112,7 @@ def check_launch(launch: Launch, address: str) -> None:
 
 def deal(assignment: Assignment, address: str) -> None:
     study, rater = assignment.launch.study, assignment.rater
+    raters.enrol(assignment.launch, rater)
     if rater.is_lab:
         if gapped := dealing.to_fill_in(study, rater):
             _deal_again(assignment, gapped, address)
@@ -130,12 +131,11 @@ def deal(assignment: Assignment, address: str) -> None:
         dealt += checks.lab_clips(study, rater, besides=clips)
     if checks.apply_to(study, rater, Rater.Rule.ATTENTION):
         assignment.attention = checks.plan_attention(len(clips))
-    random.shuffle(dealt)
 
     # A reopened assignment takes a new token, so that a stale tab cannot rate the wrong clip.
     assignment.token = new_token()
     leases.start(assignment, address)
-    _add(assignment, dealt, first_position=1)
+    _add(assignment, repeats.arrange(dealt, study.task.repeats), first_position=1)
 
 
 def _deal_again(assignment: Assignment, ratings: list[int], address: str) -> None:
@@ -177,6 +177,8 @@ def _reopen(assignment: Assignment, address: str) -> None:
         after = ratings.aggregate(last=Max("position"))["last"]
         _add(assignment, [(clip, Rating.Kind.REGULAR) for clip in others], after + 1)
         ratings.filter(pk__in=[rating.pk for rating in gone[: len(others)]]).delete()
+        if others:
+            _add(assignment, repeats.choose_again(assignment), after + len(others) + 1)
     leases.take_back(assignment, address)
 
 
@@ -184,7 +186,7 @@ def _audio_ms(launch: Launch) -> int:
     return launch.offer.audio_ms if launch.is_paid else dealing.ANY_LENGTH
 
 
-def _add(assignment: Assignment, dealt: list[tuple[int, Rating.Kind]], first_position: int) -> None:
+def _add(assignment: Assignment, dealt: repeats.Dealt, first_position: int) -> None:
     bulk.insert(
         Rating,
         ["position", "clip_id", "kind"],

@@ -2,13 +2,14 @@
 
 import random
 from collections.abc import Sequence
-from statistics import median_low
+from statistics import median_low, mode
 
 from django.utils.crypto import salted_hmac
 
 from analysis.errors import InputError
-from analysis.protocol import MAX_SCORE
-from analysis.scores import summarise
+from analysis.scores import encode, summarise
+from analysis.tasks import Task
+from analysis.tasks.task import Answer
 from hits.models import Assignment, Launch, Rater, Rating, Study
 from hits.models.ratings import AttentionCheck
 from hits.models.studies import Response
@@ -22,6 +23,8 @@ HEADPHONE_TRIALS = 6
 HEADPHONE_ATTEMPTS = 2
 # Prolific lets no study of five minutes or more turn on a single failed check.
 ATTENTION_CHECKS = 2
+# A check has buttons of its own, so that it is the same whatever the task's scales are.
+ATTENTION_SCALE = range(5)
 
 
 def apply_to(study: Study, rater: Rater, rule: Rater.Rule) -> bool:
@@ -104,16 +107,19 @@ def lab_clips(study: Study, rater: Rater, besides: list[int]) -> list[tuple[int,
     return [(clip, Rating.Kind.GOLD) for clip in clips[:1]]
 
 
-def practice_answer(clip_id: int) -> list[int | None]:
-    """The lab's median scores for a practice clip."""
-    lab = Rating.objects.lab().accepted().filter(clip=clip_id)
-    return summarise(lab.values_list("scores", flat=True), median_low)
+def practice_answer(task: Task, clip_id: int) -> dict[str, Answer | None] | None:
+    """The lab's median on each scale, and its commonest choice, for a practice clip."""
+    lab = list(Rating.objects.lab().accepted().filter(clip=clip_id).values_list("scores", flat=True))
+    if not lab:
+        return None
+    both = zip(task.columns, summarise(lab, median_low), summarise(lab, mode), strict=True)
+    return task.decode(encode(middle if c.block.scale else usual for c, middle, usual in both))
 
 
 def plan_attention(clips: int) -> list[AttentionCheck]:
     """Each check comes after so many clips, and names the score to choose. They differ, and are
     never 0, so that no single habit passes both."""
-    wanted = random.sample(range(1, MAX_SCORE + 1), ATTENTION_CHECKS)
+    wanted = random.sample(ATTENTION_SCALE[1:], ATTENTION_CHECKS)
     afters = sorted(random.sample(range(max(clips, ATTENTION_CHECKS)), ATTENTION_CHECKS))
     return [
         {"after": after + 1, "wanted": score, "answer": None}

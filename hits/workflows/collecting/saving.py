@@ -12,12 +12,13 @@ from django.utils import timezone
 from analysis.errors import InputError
 from analysis.scores import is_whole
 from analysis.tasks import load_task
+from analysis.tasks.texts import text
 from hits.db.locks import write_lock
 from hits.db.prepared import Parameter, Select, Update
 from hits.models import Assignment, Rating, Study
 from hits.models.ratings import ticks
 from hits.models.studies import Response
-from hits.workflows.collecting import checks, leases
+from hits.workflows.collecting import checks, leases, raters
 from hits.workflows.collecting.refusals import Cause, RefusedError
 
 Status = Assignment.Status
@@ -48,6 +49,10 @@ def save_rating(
     scores: Mapping[str, object],
     listened_ms: int,
     revision: int | None = None,
+    *,
+    response_ms: int | None = None,
+    plays: int | None = None,
+    rest_zero: bool | None = None,
 ) -> None:
     """Store the scores, replacing any earlier ones. They are on disk when this returns.
 
@@ -58,7 +63,7 @@ def save_rating(
         raise Rating.DoesNotExist
     digits = load_task(dealt.task).encode(scores)
     if listened_ms < dealt.duration_ms * checks.HEARD_SHARE:
-        raise InputError("Please listen to the whole sound before rating it.")
+        raise InputError(text("not_heard"))
     headphones = Response.resolve(dealt.headphones_check, dealt.extra_checks)
     if headphones != Response.OFF and not dealt.headphones_passed:
         checks.require_headphones(find_assignment(token))
@@ -67,6 +72,9 @@ def save_rating(
             rating=dealt.id,
             scores=digits,
             listened_ms=listened_ms,
+            response_ms=response_ms,
+            plays=plays,
+            rest_zero=rest_zero,
             revision=revision or dealt.revision + 1,
             replaces_below=revision or BEYOND_ALL_REVISIONS,
         )
@@ -89,7 +97,8 @@ def finish(assignment: Assignment) -> None:
         scored = (
             is_whole(r.scores) or r.kind == Rating.Kind.PRACTICE for r in dealt_in(assignment)
         )
-        if not all(scored) or checks.unanswered(assignment):
+        is_asked = raters.questions_due(study.task, assignment.rater)
+        if not all(scored) or checks.unanswered(assignment) or is_asked:
             raise RefusedError(Cause.INCOMPLETE)
         this = Assignment.objects.filter(pk=assignment.pk, status__in=Assignment.UNDER_WAY)
         leases.move(study, this, status, finished_at=timezone.now(), finished_tick=ticks())
@@ -98,7 +107,8 @@ def finish(assignment: Assignment) -> None:
 
 def form_version(study: Study) -> str:
     """What tells a page that the form it was loaded with is no longer the study's."""
-    return f"{crc32(repr([study.task.blocks, study.allow_rest_zero]).encode()):x}"
+    task = study.task
+    return f"{crc32(repr([task.blocks, task.questions, study.allow_rest_zero]).encode()):x}"
 
 
 def _find(token: str, position: int) -> Any:
@@ -146,6 +156,5 @@ def _store() -> Update:
     rating = Rating.objects.filter(
         Exists(under_way), pk=Parameter("rating"), revision__lt=Parameter("replaces_below")
     )
-    return Update(
-        rating, **{name: Parameter(name) for name in ("scores", "listened_ms", "revision")}
-    )
+    stored = ("scores", "listened_ms", "response_ms", "plays", "rest_zero", "revision")
+    return Update(rating, **{name: Parameter(name) for name in stored})
