@@ -23,7 +23,7 @@ class TaskFile(NamedTuple):
 
 def read_task(file: PathOrFile) -> TaskFile:
     """A file, or the name of a preset: `paper`, or one of `PRESETS`."""
-    if isinstance(file, str | Path) and not Path(file).is_file():
+    if isinstance(file, str) or (isinstance(file, Path) and not file.is_file()):
         if str(file) == "paper":
             return TaskFile(PAPER, {})
         file = PRESETS.get(str(file), file)

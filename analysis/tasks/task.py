@@ -120,6 +120,10 @@ class Task(Part, frozen=True, dict=True):
         return [column.name for column in self.columns]
 
     @property
+    def is_one_grid(self) -> bool:
+        return len(self.blocks) == 1 and len(self.blocks[0].items) > 1
+
+    @property
     def has_papers_scale(self) -> bool:
         """Whether it is one grid from very unlikely to very likely, whatever its items are."""
         scales = [(block.scale, block.labels) for block in self.blocks]

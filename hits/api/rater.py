@@ -134,7 +134,9 @@ class Finish(RaterView):
         """Finish the assignment, once every clip, check and question has its answer."""
         assignment = saving.find_assignment(token)
         saving.finish(assignment)
-        return Response({"exit": worded(tickets.exit_after(assignment), assignment.launch.study.task)})
+        return Response(
+            {"exit": worded(tickets.exit_after(assignment), assignment.launch.study.task)}
+        )
 
 
 def describe(assignment: Assignment) -> dict[str, Any]:

@@ -44,8 +44,9 @@ class ArrivalSerializer(Body):
 
 
 class ScoresSerializer(Body):
-    scores = serializers.DictField(help_text=
-"A score for each item of a scale, and the choice for each block of choices, by name.")
+    scores = serializers.DictField(
+        help_text="By name: a score for each item, and the choice for each block of choices."
+    )
     listened_ms = serializers.FloatField(min_value=0, max_value=2**31 - 1)
     revision = serializers.IntegerField(
         min_value=1,
@@ -54,10 +55,18 @@ class ScoresSerializer(Body):
         help_text="One more than the clip's. If given, the scores replace only a lower revision.",
     )
     response_ms = serializers.FloatField(
-        min_value=0, max_value=2**31 - 1, required=False, allow_null=True, help_text="How long the clip was shown."
+        min_value=0,
+        max_value=2**31 - 1,
+        required=False,
+        allow_null=True,
+        help_text="How long the clip was shown.",
     )
     plays = serializers.IntegerField(
-        min_value=0, max_value=2**15 - 1, required=False, allow_null=True, help_text="How often it was started."
+        min_value=0,
+        max_value=2**15 - 1,
+        required=False,
+        allow_null=True,
+        help_text="How often it was started.",
     )
     rest_zero = serializers.BooleanField(
         required=False, allow_null=True, help_text='Whether "Rate the rest 0" gave any score.'

@@ -9,6 +9,7 @@ urlpatterns = [
     path("assignments/<slug:token>/lease/", rater.RenewLease.as_view()),
     path("assignments/<slug:token>/headphones/", rater.AnswerHeadphones.as_view()),
     path("assignments/<slug:token>/attention/<int:number>/", rater.AnswerAttention.as_view()),
+    path("assignments/<slug:token>/answers/", rater.AnswerQuestions.as_view()),
     path("assignments/<slug:token>/finish/", rater.Finish.as_view()),
     path("launches/<slug:code>/assignments/", rater.Arrive.as_view()),
     # After the rater's routes, which are in far more of a hurry.

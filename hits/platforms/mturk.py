@@ -11,6 +11,7 @@ from html import escape
 from typing import Any, Self
 
 from analysis.errors import InputError
+from analysis.tasks.texts import text
 from hits.platforms.interface import (
     SUBMITTING,
     Account,
@@ -93,16 +94,13 @@ class MTurk(Platform):
 
     def exit(self, ending: Ending, ticket: str = "") -> Exit:
         if ending not in SUBMITTING:
-            text = "Please return this HIT. That does not affect your approval rate."
-            return Exit(method="get", url="", form={}, text=text)
+            return Exit(method="get", url="", form={}, text=text("mturk_return"))
         # The link's turkSubmitTo is unsigned, so the form goes to the launch's own site instead.
         return Exit(
             method="post",
             url=f"{self.worker_site}/mturk/externalSubmit",
             form={"assignmentId": ticket, "ending": ending},
-            text="Submit the HIT to be paid."
-            if ending == Ending.FINISHED
-            else "Submit the HIT, and you will be paid all the same.",
+            text=text("mturk_finished" if ending == Ending.FINISHED else "mturk_no_work"),
         )
 
     def cost(self, amount: int) -> int:

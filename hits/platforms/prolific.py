@@ -13,6 +13,7 @@ from html import escape
 from itertools import count
 from typing import TYPE_CHECKING, Any, Self
 
+from analysis.tasks.texts import text
 from hits.platforms.interface import (
     SUBMITTING,
     Account,
@@ -46,7 +47,6 @@ RETRY_SECONDS = (0.05, 0.5)
 # Any code makes a submission, which Prolific pays in full after 21 days even if its return was
 # requested. So only the endings that earn the reward have one.
 CODE_TYPES = {Ending.FINISHED: "COMPLETED", Ending.NO_WORK: "OTHER"}
-RETURN = "Please go back to Prolific and return your submission. There is no penalty."
 STAGES = {
     "UNPUBLISHED": Stage.DRAFT,
     "PAUSED": Stage.PAUSED,
@@ -129,15 +129,14 @@ class Prolific(Platform):
         return TicketState(found["study_id"], STATUSES.get(found["status"], Status.WORKING))
 
     def exit(self, ending: Ending, ticket: str = "") -> Exit:
-        url, text = f"{self.worker_site}/submissions", RETURN
+        url, words = f"{self.worker_site}/submissions", text("prolific_return")
         if ending == Ending.SCREENED_OUT:
-            text += " Once you have, we pay for your time with a bonus."
+            words = text("prolific_screened_out")
         elif ending in SUBMITTING:
             code, finished = self._code(ending), ending == Ending.FINISHED
             url += f"/complete?cc={code}"
-            text = "Go back to Prolific to be paid" if finished else "You will be paid all the same"
-            text += f". Your completion code is {code}."
-        return Exit(method="get", url=url, form={}, text=text)
+            words = text("prolific_finished" if finished else "prolific_no_work", code=code)
+        return Exit(method="get", url=url, form={}, text=words)
 
     def cost(self, amount: int) -> int:
         # Prolific does not say whether it rounds by the place or by the study.

@@ -20,7 +20,6 @@ from hits.workflows.collecting import checks, raters, saving
 from hits.workflows.collecting.refusals import worded
 from hits.workflows.recruiting import admission, links, tickets
 
-
 STEPS = ("consent", "eligibility", "questions", "instructions", "volume")
 # The parts of the catalogue that the page's scripts say. The templates and the API say the rest.
 SCRIPTS_TEXTS = [*SECTIONS["progress"], *SECTIONS["endings"]]

@@ -53,7 +53,7 @@ class LaunchSerializer(serializers.ModelSerializer[Launch]):
     class Meta:
         model = Launch
         fields = ["id", "platform", "state", "rater", "url", "offer", "created_at", "recruiter"]
-        fields += ["id_parameter", "paste", "exit_url", "exit_code", "screen_out_url"]
+        fields += ["id_parameter", "paste", "exit_url", "exit_code", "screen_out_url", "group"]
 
     def get_paste(self, launch: Launch) -> str | None:
         return links.url_to_paste(launch) if self.context["actor"].edits else None

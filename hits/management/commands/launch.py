@@ -21,7 +21,7 @@ class Command(StudyCommand):
         super().add_arguments(parser)
         parser.add_argument("platform", type=str.lower, choices=Launch.Platform.values)
         add_flags(parser, launches.Link, but=["platform"])
-        add_flags(parser, offers.PaidLaunch, but=["platform", "reward", "total"])
+        add_flags(parser, offers.PaidLaunch, but=["platform", "reward", "total", "group"])
         add_yes(parser)
 
     def run(self, actor: Actor, **options: Any) -> None:
@@ -41,7 +41,8 @@ class Command(StudyCommand):
         self.result(found, found.get("paste", url))
 
     def launch_paid(self, actor: Actor, options: dict[str, Any]) -> Launch:
-        if any(options[each.name] for each in declared(launches.Link) if not each.required):
+        shared = [each.name for each in declared(quotes.Terms)]
+        if any(options[each.name] for each in declared(launches.Link) if each.name not in shared):
             raise InputError("--rater, and a recruiter's ID and endings, are for links.")
         quote = quotes.quote(actor.study, read_flags(quotes.Terms, options))
         self.say(columns(quote.lines()))

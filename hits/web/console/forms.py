@@ -16,6 +16,12 @@ from hits.workflows.recruiting import offers
 from hits.workflows.studies.setup import NO_MEANING, QUESTION, RULES
 
 USERNAME = forms.TextInput({"autocomplete": "username", "autocapitalize": "none"})
+# The presets, by the names that `read_task` knows.
+STARTS = {
+    "paper": "20 actions (Elizalde et al., 2021)",
+    "causal-properties": "Causal properties (Heller and Smith, 2022)",
+    "soundscape": "Soundscape sliders (ISO/TS 12913-2)",
+}
 
 
 class Actions(forms.CharField):
@@ -50,6 +56,9 @@ class Actions(forms.CharField):
                 return read_actions(table)
             except InputError as error:
                 raise forms.ValidationError(str(error)) from None
+        return self.from_lines(lines)
+
+    def from_lines(self, lines: list[str]) -> list[Action]:
         found = [self.LINE.fullmatch(line) for line in lines if line.strip()]
         return [Action(m[2] or (m[1] or "").replace('""', '"'), m[3] or "") for m in found if m]
 
@@ -91,6 +100,15 @@ class TokenForm(forms.Form):
 
 
 class NewStudyForm(forms.ModelForm):
+    start = forms.ChoiceField(
+        label="Task to start from",
+        choices=STARTS,
+        initial="paper",
+        required=False,
+        widget=forms.RadioSelect,
+    )
+    field_order = ["name", "start"]
+
     class Meta:
         model = Study
         fields = ["name", "raters_per_clip", "clips_per_assignment", "extra_checks"]
@@ -112,6 +130,11 @@ class RulesForm(forms.ModelForm):
         model = Study
         fields = [name for name in RULES if name not in QUESTION]
         widgets = {"consent": forms.Textarea({"rows": 8})}
+
+    def __init__(self, *args: Any, **how: Any) -> None:
+        super().__init__(*args, **how)
+        if not self.instance.task.is_one_grid:
+            del self.fields["prompt"], self.fields["actions"]
 
     def clean_consent(self) -> str:
         return self.cleaned_data["consent"].replace("\r\n", "\n")

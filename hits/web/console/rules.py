@@ -26,11 +26,9 @@ def rules(request: Request, actor: Actor) -> HttpResponse:
     if request.method == "POST":
         actor.require(Role.EDITOR)
     locked = setup.locked_fields(study)
-    seen = _seen(
-        request, {n: getattr(study, n) for n in forms.RulesForm.base_fields if n not in locked}
-    )
     initial = {"actions": study.actions, "prompt": study.prompt}
     form = forms.RulesForm(posted(request), instance=copy(study), initial=initial)
+    seen = _seen(request, form, {n: getattr(study, n) for n in form.fields if n not in locked})
     for name, field in form.fields.items():
         field.disabled = name not in seen or not actor.edits
     if form.is_valid():
@@ -62,7 +60,10 @@ def rules(request: Request, actor: Actor) -> HttpResponse:
         "rules",
         form=form,
         seen=json.dumps(seen),
-        groups=[(title, [form[n] for n in names]) for title, names in setup.RULE_GROUPS.items()],
+        groups=[
+            (title, [form[n] for n in names if n in form.fields])
+            for title, names in setup.RULE_GROUPS.items()
+        ],
         checks=policy.in_force(study),
     )
 
@@ -72,11 +73,11 @@ def preview(request: Request, actor: Actor) -> HttpResponse:
     return _preview(request, actor.study)
 
 
-def _seen(request: Request, editable: dict[str, Any]) -> dict[str, Any]:
+def _seen(request: Request, form: forms.RulesForm, editable: dict[str, Any]) -> dict[str, Any]:
     """The rules that could be edited on the page that was sent, as it showed them."""
     with suppress(KeyError, TypeError, ValueError):
         shown = dict(json.loads(request.POST["seen"]))
-        return {name: shown[name] for name in forms.RulesForm.base_fields if name in shown}
+        return {name: shown[name] for name in form.fields if name in shown}
     return editable
 
 

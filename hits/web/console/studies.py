@@ -5,6 +5,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
+from analysis.tasks.files import read_task
 from hits.models import Role
 from hits.web.console import forms
 from hits.web.console.accounts import show_link
@@ -39,13 +40,15 @@ def index(request: Request) -> HttpResponse:
 @account_view(*READ, *WRITE)
 def create(request: Request) -> HttpResponse:
     form = forms.NewStudyForm(posted(request))
-    if form.is_valid():
+    is_valid = form.is_valid()
+    given = getattr(form, "cleaned_data", {})
+    task, beside = read_task(given.pop("start", "") or "paper")
+    if is_valid:
         with errors_on(form):
-            return redirect("overview", setup.create_study(request.user, **form.cleaned_data).study)
+            study = setup.create_study(request.user, task=task, **beside, **given).study
+            return redirect("overview", study)
     name = request.POST.get("name", "").strip()
-    if slug_re.match(name) and setup.just_created(
-        request.user, **form.cleaned_data | {"name": name}
-    ):
+    if slug_re.match(name) and setup.just_created(request.user, **given | {"name": name}):
         return redirect("overview", name)
     return render(request, "console/new_study.html", {"form": form})
 

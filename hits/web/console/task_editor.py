@@ -12,7 +12,14 @@ from analysis.errors import InputError
 from analysis.tasks import Task
 from analysis.tasks.checking import TaskError, check_task
 from analysis.tasks.files import BESIDE
-from hits.web.console.task_forms import BlockForm, Items, Lines, QuestionForm, RepeatsForm, WordsForm
+from hits.web.console.task_forms import (
+    BlockForm,
+    Items,
+    Lines,
+    QuestionForm,
+    RepeatsForm,
+    WordsForm,
+)
 from hits.workflows.studies.task_editing import ASKED, parts_of
 
 # How a problem names a block or a question, and one of its keys.
@@ -47,7 +54,7 @@ class Editor:
     def read(self) -> dict[str, Any] | None:
         """The parts as they were sent, or None if a field is wrong."""
         asked = [self.repeats, *self.lists.values()] if self.repeats.is_bound else []
-        if not all([each.is_valid() for each in [self.words, *asked]]):
+        if not all(each.is_valid() for each in [self.words, *asked]):
             return None
         data = self.words.as_data()
         if asked:

@@ -68,7 +68,10 @@ class PartForm(forms.Form):
 
     def clean(self) -> None:
         for name in ("low", "high"):
-            if self.cleaned_data.get("kind") == "numbers" and self.cleaned_data.get(name, 0) is None:
+            if (
+                self.cleaned_data.get("kind") == "numbers"
+                and self.cleaned_data.get(name, 0) is None
+            ):
                 self.add_error(name, "Give a whole number.")
 
     def as_data(self) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from hits.web.console import (
     rules,
     site,
     studies,
+    task,
     uploads,
 )
 from hits.workflows.jobs.registry import KINDS
@@ -24,6 +25,8 @@ study = [
     path("uploads/<int:pk>/", uploads.settle, name="settle-upload"),
     path("imports/<int:pk>/undo/", uploads.undo, name="undo-import"),
     path("rules/", rules.rules, name="rules"),
+    path("task/", task.edit, name="task"),
+    path("task/preview/", task.preview, name="task-preview"),
     path("preview/", rules.preview, name="preview"),
     path("manage/", mending.manage, name="manage"),
     path("rename/", mending.rename, name="rename"),

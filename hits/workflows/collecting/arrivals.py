@@ -69,19 +69,19 @@ def identify(
     """The rater, and whether they are new."""
     if launch.rater:
         return launch.rater, False
-    known, route = launch.study.raters, launch.platform
+    everyone, route = launch.study.raters, launch.platform
     if ticket:
         if known := _known_rater(launch, ticket.rater):
             return known, False
         marks = {"simulated": launch.study.simulated}
-        return raters.create(route=route, external_id=ticket.rater, **marks), True
+        return everyone.create(route=route, external_id=ticket.rater, **marks), True
     try:
         name = signing.Signer(salt="rater").unsign(rater_token)
-        return known.get(route=route, external_id=name), False
+        return everyone.get(route=route, external_id=name), False
     except (signing.BadSignature, Rater.DoesNotExist):
         # A first reply can be lost with the token in it. Its repeat must find the same rater.
         name = fingerprint(launch.study, "rater", key) if key else secrets.token_hex(8)
-        return known.get_or_create(route=route, external_id=name)
+        return everyone.get_or_create(route=route, external_id=name)
 
 
 def _known_rater(launch: Launch, name: str) -> Rater | None:

@@ -109,7 +109,9 @@ def lab_clips(study: Study, rater: Rater, besides: list[int]) -> list[tuple[int,
 
 def practice_answer(task: Task, clip_id: int) -> dict[str, Answer | None] | None:
     """The lab's median on each scale, and its commonest choice, for a practice clip."""
-    lab = list(Rating.objects.lab().accepted().filter(clip=clip_id).values_list("scores", flat=True))
+    lab = list(
+        Rating.objects.lab().accepted().filter(clip=clip_id).values_list("scores", flat=True)
+    )
     if not lab:
         return None
     both = zip(task.columns, summarise(lab, median_low), summarise(lab, mode), strict=True)

@@ -2,13 +2,14 @@
 
 import re
 import secrets
+from typing import Any
 from urllib.parse import urlsplit
 
 from django.core.exceptions import ValidationError
 from django.core.validators import URLValidator
 
 from analysis.errors import InputError
-from hits.models import Launch, Offer, Rater, Role
+from hits.models import Launch, Offer, Rater, Role, Study
 from hits.workflows.options import Options, declared, option
 from hits.workflows.recruiting.links import RECRUITERS, recruiter_of
 from hits.workflows.studies.access import Actor
@@ -17,6 +18,11 @@ from hits.workflows.studies.setup import require_audio
 HOW_TO_GO_ON = (
     "To go on, agree to the cost on the Launch page, with `resume`, or at the API's go-on."
 )
+
+
+def group_option() -> Any:
+    about = "Raters belong to the group of their first link, in exports and in agreement."
+    return option("", about, limits=(0, 40))
 
 
 class Endings(Options):
@@ -49,6 +55,7 @@ class Link(Endings):
         label="ID parameter",
         limits=(0, 60),
     )
+    group: str = group_option()
 
 
 def launch_link(actor: Actor, link: Link) -> Launch:
@@ -58,20 +65,29 @@ def launch_link(actor: Actor, link: Link) -> Launch:
     require_audio(study)
     if link.name and not is_lab:
         raise InputError("A name (--rater) is for a lab rater's private link.")
-    if is_lab and link != Link(platform=link.platform, name=link.name):
+    if is_lab and link != Link(platform=link.platform, name=link.name, group=link.group):
         raise InputError("A lab rater's link takes no recruiter, ID parameter or ending.")
     launch = Launch(study=study, platform=link.platform, recruiter=link.recruiter)
-    launch.id_parameter = _id_parameter(link)
+    launch.id_parameter, launch.group = _id_parameter(link), group_called(study, link.group)
     _set_endings(launch, link)
     with study.locked():
         if is_lab:
             launch.rater = _lab_rater(actor, link.name.strip())
             usable = study.launches.filter(rater=launch.rater).exclude(state=Launch.State.STOPPED)
             if found := usable.first():
+                if launch.group not in ("", found.group):
+                    raise InputError("This lab rater has a link already, with another group.")
                 return found
         launch.save()
         actor.log("launched", f"The {launch}.", launch.rater)
     return launch
+
+
+def group_called(study: Study, name: str) -> str:
+    """A name that differs from an earlier one only in case or spacing is that group."""
+    name = " ".join(name.split())
+    earlier = study.launches.values_list("group", flat=True) if name else []
+    return next((group for group in earlier if group.casefold() == name.casefold()), name)
 
 
 def endings_of(launch: Launch) -> dict[str, str]:

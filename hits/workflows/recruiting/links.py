@@ -7,6 +7,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from analysis.errors import InputError
+from analysis.tasks.texts import text
 from hits.models import Assignment, Launch
 from hits.platforms import prolific
 from hits.platforms.interface import Exit, Ticket
@@ -36,7 +37,7 @@ RECRUITERS = {
     ),
     "sona": Recruiter("Sona", "id", "?id=%SURVEY_CODE%", takes_code=False),
     "connect": Recruiter("CloudResearch Connect", "participantId"),
-    "other": Recruiter("the recruiter"),
+    "other": Recruiter(text("recruiter")),
 }
 
 
@@ -60,8 +61,7 @@ def read(launch: Launch, parameters: Mapping[str, str]) -> Ticket | None:
     if not launch.id_parameter:
         return None
     if not (participant := participant_in(launch, parameters)):
-        name = recruiter_of(launch).name
-        raise InputError(f"This link lacks your participant ID. Please open it from {name}.")
+        raise InputError(text("no_id", platform=recruiter_of(launch).name))
     if launch.state == Launch.State.ACTIVE:
         others = (pair for pair in parameters.items() if pair[1].strip() != participant)
         kept = {
@@ -80,13 +80,11 @@ def exit_after(assignment: Assignment) -> Exit | None:
         return None
     recruiter = recruiter_of(launch)
     url = launch.exit_url or recruiter.exit_url.format(code=quote(launch.exit_code, safe=""))
-    code = f" Your completion code is {launch.exit_code}." if launch.exit_code else ""
-    back = f"Please go back to {recruiter.name} to finish.{code}"
-    text = back if url or code else "The researcher can see that you finished."
-    way_back = _exit(url, participant, text)
-    if code:
-        way_back["code"] = launch.exit_code
-    return way_back
+    if code := launch.exit_code:
+        words = text("exit_with_code", platform=recruiter.name, code=code)
+        return _exit(url, participant, words) | {"code": code}
+    words = text("exit_finished" if url else "exit_seen", platform=recruiter.name)
+    return _exit(url, participant, words)
 
 
 def exit_when_refused(launch: Launch, participant: str, cause: Cause) -> Exit | None:
@@ -94,28 +92,26 @@ def exit_when_refused(launch: Launch, participant: str, cause: Cause) -> Exit | 
         launch.visits.filter(participant=participant).update(screened_out=True)
         return screen_out_exit(launch, participant)
     if cause == Cause.NOTHING_LEFT and participant:
-        text = f"If none does, give your place back on {recruiter_of(launch).name}."
-        return _exit("", participant, f"{text} The researcher can see that you came.")
+        return _exit("", "", text("exit_nothing_left", platform=recruiter_of(launch).name))
     return None
 
 
 def screen_out_exit(launch: Launch, participant: str) -> Exit | None:
     name = recruiter_of(launch).name
     if launch.screen_out_url:
-        text = f"Please go back to {name}, so that it knows that you came."
-        return _exit(launch.screen_out_url, participant, text)
+        return _exit(launch.screen_out_url, participant, text("exit_screened_out", platform=name))
     return give_back_exit(launch, participant)
 
 
 def give_back_exit(launch: Launch, participant: str) -> Exit | None:
-    text = f"Please give your place back on {recruiter_of(launch).name}."
-    return _exit("", "", text) if participant else None
+    words = text("exit_give_back", platform=recruiter_of(launch).name)
+    return _exit("", "", words) if participant else None
 
 
-def _exit(url: str, participant: str, text: str) -> Exit:
+def _exit(url: str, participant: str, words: str) -> Exit:
     url = url.replace("{id}", quote(participant, safe=""))
-    return Exit(method="get", url=url, form={}, text=text)
+    return Exit(method="get", url=url, form={}, text=words)
 
 
-def _storable(text: str) -> str:
-    return "".join(filter(str.isprintable, text[:LONGEST_PARAMETER]))
+def _storable(given: str) -> str:
+    return "".join(filter(str.isprintable, given[:LONGEST_PARAMETER]))

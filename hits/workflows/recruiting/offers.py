@@ -57,7 +57,8 @@ def launch_paid(
     _check_budget(budget, quote.place_cost, terms.currency, "one place")
     with study.locked():
         quotes.require_no_other(study)
-        launch = study.launches.create(platform=terms.platform)
+        group = launches.group_called(study, terms.group)
+        launch = study.launches.create(platform=terms.platform, group=group)
         offer = Offer.objects.create(
             launch=launch,
             url=site.launch_url(launch),

@@ -1,10 +1,12 @@
 """Keeping the places on a platform in step with what the study still needs."""
 
 from datetime import timedelta
+from textwrap import shorten
 
 from django.db.models import F, Q, Sum
 from django.utils import timezone
 
+from analysis.tasks.texts import text
 from hits.models import Assignment, Launch, Offer, Posting
 from hits.platforms.interface import Listing, PostingSnapshot, Stage, Status
 from hits.workflows.recruiting import estimates, money
@@ -17,6 +19,8 @@ WAVE = 90
 LISTING_LAG = timedelta(minutes=10)
 # Withdrawing places takes a new posting, so a few too many are left.
 TOLERATED = 0.2
+# MTurk refuses a longer description. The statements leave room for what follows them.
+LONGEST_DESCRIPTION, LONGEST_STATEMENTS = 2000, 1200
 
 
 def in_hand(offer: Offer) -> int:
@@ -115,18 +119,24 @@ def are_in_step(offer: Offer, recruiting: bool) -> bool:
 
 def listing(offer: Offer) -> Listing:
     study = offer.launch.study
-    description = (
-        f"Listen to about {study.clips_per_assignment} short sounds, and judge which actions could "
-        "have made each. You need headphones and fluent English, must be 18 to 60 years old and "
-        "have no hearing impairment. We keep your answers, your times and your ID, for research."
-    )
+    task, count = study.task, study.clips_per_assignment
+    sentences = [text("listing", count=count + min(task.repeats, count))]
+    if task.eligibility is None:
+        sentences.append(text("listing_conditions"))
+    elif task.eligibility:
+        statements = shorten(" ".join(task.eligibility), LONGEST_STATEMENTS, placeholder=" …")
+        sentences.append(text("listing_statements", statements=statements))
+    sentences.append(text("listing_data"))
     if estimates.screens_out(study):
-        description += " A short headphone check comes first; if it fails, please return the task."
+        sentences.append(text("listing_headphones"))
     if offer.screen_out_pay:
-        description += f" You are then paid {money.show(offer.screen_out_pay, offer.currency)}."
+        amount = money.show(offer.screen_out_pay, offer.currency)
+        sentences.append(text("listing_screen_out_pay", amount=amount))
     return Listing(
         title=study.title,
-        description=description,
+        description=shorten(
+            " ".join(map(task.say, sentences)), LONGEST_DESCRIPTION, placeholder=" …"
+        ),
         url=offer.url,
         currency=offer.currency,
         reward=offer.reward,

@@ -10,6 +10,7 @@ from hits.platforms import PLATFORMS
 from hits.platforms.interface import Account, NoCredentialError, Platform, PlatformError
 from hits.workflows.options import Cents, Options, option
 from hits.workflows.recruiting import estimates, money
+from hits.workflows.recruiting.launches import group_option
 from hits.workflows.studies.setup import require_audio
 
 MOST_PER_HOUR = 200_00  # above this, someone has typed cents
@@ -37,6 +38,7 @@ class Terms(Options):
         label="Prolific project",
         limits=(0, 200),
     )
+    group: str = group_option()
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from functools import lru_cache
 from django.core.cache import cache
 
 from analysis.errors import InputError
+from analysis.tasks.texts import text
 from hits.models import Assignment, Launch, Offer, Payment
 from hits.platforms import PLATFORMS
 from hits.platforms.interface import Platform, PlatformError, Status, Ticket, TicketState
@@ -28,10 +29,6 @@ MISSES = 120
 # Half of a web process's threads, so that those who are rating never wait for the platform.
 ASKING = threading.BoundedSemaphore(2)
 TURN_SECONDS = 0.5
-
-UNKNOWN = "{name} does not know this link as yours. Please open the task from {name} again."
-BUSY = "Your place is being confirmed. Please try again in half a minute."
-USED = "This place on {name} is over, so no more work can be paid on it."
 
 
 def require_real(launch: Launch, ticket: Ticket, query: Mapping[str, str], address: str) -> None:
@@ -48,9 +45,9 @@ def require_real(launch: Launch, ticket: Ticket, query: Mapping[str, str], addre
         return
     if payment := offer.payments.filter(ticket=ticket.id).first():
         if payment.worker not in (ticket.rater, ""):
-            raise InputError(UNKNOWN.format(name=name))
+            raise InputError(text("ticket_unknown", platform=name))
         if not (status or _is_payable(payment)):
-            raise InputError(USED.format(name=name))
+            raise InputError(text("ticket_used", platform=name))
         return
 
     try:
@@ -60,9 +57,9 @@ def require_real(launch: Launch, ticket: Ticket, query: Mapping[str, str], addre
             raise RefusedError(Cause.STOPPED) from None
         return
     if found is None:
-        raise InputError(UNKNOWN.format(name=name))
+        raise InputError(text("ticket_unknown", platform=name))
     if not (status or found.status in (Status.WORKING, Status.SUBMITTED)):
-        raise InputError(USED.format(name=name))
+        raise InputError(text("ticket_used", platform=name))
 
 
 def _is_payable(payment: Payment) -> bool:
@@ -85,7 +82,7 @@ def _ask(
     ):
         if offer.problem:  # no sweep is going to list them
             raise PlatformError(offer.problem)
-        raise RefusedError(Cause.CROWDED, BUSY)
+        raise RefusedError(Cause.CROWDED, text("ticket_waiting"))
     try:
         platform = _client(offer.launch.platform, offer.endpoint, offer.sandbox)
         found = platform.check_ticket(ticket, query)

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from django.db.models import Exists, OuterRef, QuerySet
 
 from analysis.errors import InputError
+from analysis.tasks.texts import text
 from hits.models import Assignment, Launch, NoWorkClaim, Offer, Payment, Rater
 from hits.platforms import PLATFORMS
 from hits.platforms.interface import Ending, Exit, Platform, Ticket
@@ -32,7 +33,7 @@ def read(launch: Launch, query: Mapping[str, str]) -> Ticket | None:
     platform = platform_of(launch.offer)
     if ticket := platform.read_ticket(query):
         return ticket
-    raise InputError(f"Please accept this task on {platform.name} first, and open it from there.")
+    raise InputError(text("no_ticket", platform=platform.name))
 
 
 def ticket_of(assignment: Assignment) -> Ticket | None:

@@ -18,7 +18,7 @@ from analysis.protocol import ACTIONS, Action
 from analysis.tasks import Task
 from hits.models import Assignment, Launch, Rater, Rating, RatingVersion, Role, Study
 from hits.models.ratings import RatingQuerySet, new_token
-from hits.models.studies import CHECKS, Response
+from hits.models.studies import CHECKS, CONSENT, Response
 from hits.workflows.studies import slots
 from hits.workflows.studies.access import Actor
 
@@ -39,6 +39,11 @@ RULE_GROUPS = {
 }
 RULES = ["task", *(name for names in RULE_GROUPS.values() for name in names)]
 QUESTION = ("task", "prompt", "actions")
+# The default consent form, by whether the task has the paper's scale. An edited one stays.
+CONSENTS = {
+    True: CONSENT,
+    False: CONSENT.replace("judge which actions could have made them", "answer questions on them"),
+}
 NO_MEANING = "-"
 DOUBLE_CLICK = timedelta(seconds=30)
 
@@ -244,6 +249,8 @@ def with_changes(study: Study, **rules: Any) -> Study:
         # A program may send back the prompt and actions that it read, beside a new task.
         rules = {n: v for n, v in rules.items() if n not in QUESTION or v != getattr(study, n)}
         study.task = task if isinstance(task, Task) else check_task(task)
+        if study.consent in CONSENTS.values():
+            study.consent = CONSENTS[study.task.has_papers_scale]
     if "extra_checks" in rules:
         # It speaks for all of those checks, except any that are set along with it.
         extra = [name for rule, name in CHECKS.items() if rule != Rater.Rule.HIGH_SCORES]
