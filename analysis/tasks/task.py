@@ -101,7 +101,7 @@ class Task(Part, frozen=True, dict=True):
     language: Annotated[str, Meta(pattern=r"^[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8}){0,4}\Z")] = "en"
     direction: Literal["ltr", "rtl"] = "ltr"
     # Replacements for the page's own sentences, by their keys.
-    texts: Mapping[Name, Annotated[str, Meta(min_length=1, max_length=1000)]] = {}
+    texts: Mapping[Name, str] = {}
 
     @cached_property
     def columns(self) -> list[Column]:

@@ -104,7 +104,8 @@ class Editor:
     def _blame(self, key: str, cause: str) -> None:
         """Put a problem with a key, such as blocks[1].items[0].name, on the field that holds it."""
         cause = re.sub(PART, lambda at: _called(at[1], int(at[2])).lower(), cause)
-        form, field = self.words, key.partition("[")[0]
+        form: Any = self.words
+        field = key.partition("[")[0]
         if part := re.match(PART, key):
             form = self.lists[part[1]][int(part[2])]
             field = form.field_for(part[3] or "")
