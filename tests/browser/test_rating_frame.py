@@ -97,11 +97,13 @@ def test_those_who_decline_are_shown_the_way_back(link, rater, platform):
         "method": "get",
         "url": f"{platform}/?cc=NO",
         "form": {},
-        "text": "Please return it.",
+        "text": "Please return it, with the code NO.",
+        "code": "NO",
     }
     configure(rater.page, decline_exit=way_out)
     rater.open(link()).press("No, thank you")
-    expect(rater.page.get_by_text("Please return it.")).to_be_visible()
+    expect(rater.page.get_by_text(way_out["text"])).to_be_visible()
+    expect(rater.page.locator("code")).to_have_text("NO")
     expect(rater.page.get_by_role("link")).to_have_attribute("href", way_out["url"])
 
 
