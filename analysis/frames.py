@@ -10,13 +10,14 @@ from analysis.protocol import ACTION_NAMES
 from analysis.scores import UNSCORED, ZERO
 from analysis.tables import ClipRow, Reading, read_metadata, read_ratings
 from analysis.tables.names import short_names
+from analysis.tasks.scales import Columns, as_columns
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
 def score_matrix(digit_strings: Sequence[str], width: int) -> np.ndarray:
-    """Scores such as "0020" as small integers, with a row for each rating and `width` actions.
+    """Stored ratings such as "0020" as steps, with a row for each rating and `width` actions.
 
     If any action was not scored, they are floats instead, with NaN in its place.
     """
@@ -29,22 +30,37 @@ def score_matrix(digit_strings: Sequence[str], width: int) -> np.ndarray:
     return np.where(unscored, np.float32("nan"), scores) if unscored.any() else scores
 
 
+def answer_frame(stored: Sequence[str], actions: Columns) -> "pd.DataFrame":
+    """Stored ratings as answers: numbers on each item's own scale, and choices as categories."""
+    import pandas as pd
+
+    answers = {}
+    for column, steps in zip(
+        as_columns(actions), score_matrix(stored, len(actions)).T, strict=True
+    ):
+        if column.block.scale:
+            low = column.block.scale[0]
+            answers[column.name] = steps + np.int32(low) if low else steps
+        else:
+            codes = np.nan_to_num(steps, nan=-1).astype(int)
+            answers[column.name] = pd.Categorical.from_codes(codes, column.answers)
+    return pd.DataFrame(answers)
+
+
 def load_ratings(
     file: PathOrFile,
-    actions: Sequence[str] = ACTION_NAMES,
+    actions: Columns = ACTION_NAMES,
     columns: Mapping[str, str] | None = None,
 ) -> "pd.DataFrame":
     """The columns `filename`, `rater` and one for each action, without rejected ratings.
 
     If the file names no raters, each row is its own. `columns` names a column for a role.
+    For scales other than 0 to 4, give a task's `columns` as the actions.
     """
-    import pandas as pd
-
     ratings = read_ratings(file, actions, Reading(columns or {}))
     ratings = [rating for rating in ratings if not rating.rejected]
     names = short_names(rating.filename for rating in ratings)
-    scores = score_matrix([rating.scores for rating in ratings], len(actions))
-    frame = pd.DataFrame(scores, columns=list(actions))
+    frame = answer_frame([rating.scores for rating in ratings], actions)
     frame.insert(0, "filename", [names[rating.filename] for rating in ratings])
     frame.insert(1, "rater", [rating.rater or f"row {rating.row}" for rating in ratings])
     return frame

@@ -2,4 +2,9 @@
 
 from analysis.agreement.coefficients import landis_koch
 from analysis.agreement.pilot import doubtful_actions
-from analysis.agreement.report import agreement_report, rater_kappas
+from analysis.agreement.report import (
+    agreement_report,
+    rater_correlations,
+    rater_kappas,
+    retest_report,
+)

@@ -6,15 +6,22 @@ rating counts once. Functions of `pairs` take stacks of matrices, such as one pe
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from analysis.agreement.tallies import SCORES, rater_counts, with_overall
-from analysis.protocol import HIGH_SCORE
+from analysis.agreement.tallies import rater_counts, with_overall
+from analysis.protocol import HIGH_SCORE, MAX_SCORE
 
-DIFFERENT = np.not_equal.outer(SCORES, SCORES)
-ACROSS_CUT = np.not_equal.outer(SCORES >= HIGH_SCORE, SCORES >= HIGH_SCORE)
+IS_HIGH = np.arange(MAX_SCORE + 1) >= HIGH_SCORE
+ACROSS_CUT = np.not_equal.outer(IS_HIGH, IS_HIGH)
 WORDS = ((0.2, "slight"), (0.4, "fair"), (0.6, "moderate"), (0.8, "substantial"))
+
+
+class Nominal(NamedTuple):
+    kappa: np.ndarray
+    alpha: np.ndarray
+    raw: np.ndarray
 
 
 def fleiss_kappas(counts: np.ndarray) -> np.ndarray:
@@ -33,25 +40,34 @@ def fleiss_kappas(counts: np.ndarray) -> np.ndarray:
             if by_chance := _chance_disagreement(group.sum(axis=0)):
                 observed[action] += (1 - fleiss_kappa(group)) * by_chance
     totals = with_overall(counts.sum(axis=0))
-    return 1 - _ratio(with_overall(observed), _chance_disagreement(totals))
+    return 1 - ratio(with_overall(observed), _chance_disagreement(totals))
 
 
 def _chance_disagreement(totals: np.ndarray) -> np.ndarray:
     """How many of the ratings with these score totals would differ from one drawn at random."""
-    return ((totals @ DIFFERENT) * totals).sum(axis=-1) / np.maximum(totals.sum(axis=-1), 1)
+    ratings = totals.sum(axis=-1)
+    return ((ratings[..., None] - totals) * totals).sum(axis=-1) / np.maximum(ratings, 1)
 
 
-def kappa(pairs: np.ndarray, distance: np.ndarray = DIFFERENT) -> np.ndarray:
+def nominal(matches: np.ndarray, margins: np.ndarray) -> Nominal:
+    """Fleiss' kappa, Krippendorff's nominal alpha and raw agreement, from `choice_totals`."""
+    ratings = margins.sum(axis=-1)
+    excess = ratio(ratings - matches, _chance_disagreement(margins))
+    return Nominal(1 - excess, 1 - excess * ratio(ratings - 1, ratings), ratio(matches, ratings))
+
+
+def kappa(pairs: np.ndarray, distance: np.ndarray | None = None) -> np.ndarray:
     """One less observed over chance disagreement; by default, the value of `fleiss_kappas`."""
+    distance = 1 - np.eye(pairs.shape[-1]) if distance is None else distance
     totals = pairs.sum(axis=-1)
     observed = (pairs * distance).sum(axis=(-2, -1)) * totals.sum(axis=-1)
     chance = np.einsum("...i,...ij,...j", totals, distance, totals)
-    return 1 - _ratio(observed, chance)
+    return 1 - ratio(observed, chance)
 
 
 def interval_alpha(pairs: np.ndarray) -> np.ndarray:
     """Krippendorff's alpha, where a disagreement costs the squared difference of the scores."""
-    return _alpha(pairs, SCORES)
+    return _alpha(pairs, np.arange(pairs.shape[-1]))
 
 
 def ordinal_alpha(pairs: np.ndarray) -> np.ndarray:
@@ -64,12 +80,12 @@ def _alpha(pairs: np.ndarray, positions: np.ndarray) -> np.ndarray:
     distance = (positions[..., :, None] - positions[..., None, :]) ** 2
     ratings = pairs.sum(axis=(-2, -1))
     # Alpha draws its chance pairs without replacement, and kappa with.
-    return 1 - (1 - kappa(pairs, distance)) * _ratio(ratings - 1, ratings)
+    return 1 - (1 - kappa(pairs, distance)) * ratio(ratings - 1, ratings)
 
 
 def raw_agreement(pairs: np.ndarray) -> np.ndarray:
     """The share of pairs of raters who gave the same score."""
-    return _ratio(np.trace(pairs, axis1=-2, axis2=-1), pairs.sum(axis=(-2, -1)))
+    return ratio(np.trace(pairs, axis1=-2, axis2=-1), pairs.sum(axis=(-2, -1)))
 
 
 def sum_reliability(alpha: np.ndarray, raters: int) -> np.ndarray:
@@ -95,5 +111,5 @@ def landis_koch(kappa: float | None) -> str | None:
     return next((word for top, word in WORDS if shown <= top), "almost perfect")
 
 
-def _ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
+def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
     return top / np.where(bottom > 0, bottom, np.nan)

@@ -1,15 +1,14 @@
 """What a pilot's ratings say about the list of actions itself."""
 
-from collections.abc import Sequence
 from itertools import combinations
 from typing import TypedDict
 
 import numpy as np
 import pandas as pd
 
-from analysis.agreement.coefficients import interval_alpha
-from analysis.agreement.tallies import comparable, counts_by_clip, pair_totals
-from analysis.protocol import ACTION_NAMES, HIGH_SCORE
+from analysis.agreement import moments
+from analysis.protocol import ACTION_NAMES, HIGH_SCORE, MAX_SCORE
+from analysis.tasks.scales import Columns, as_columns, dimensions, names_of
 from analysis.vectors import action_vectors
 
 # Fewer clips than this are no evidence about an action.
@@ -28,34 +27,38 @@ class Pair(TypedDict):
 
 
 class Findings(TypedDict):
-    unused: list[str]  # nobody gave them a 3 or a 4
+    unused: list[str]  # nobody gave them a strong score, such as a 3 or a 4
     together: list[Pair]
     disputed: dict[str, float]  # with their interval alpha
     unjudged: list[str]  # scored on too few clips
 
 
-def doubtful_actions(ratings: pd.DataFrame, actions: Sequence[str] = ACTION_NAMES) -> Findings:
+def doubtful_actions(ratings: pd.DataFrame, actions: Columns = ACTION_NAMES) -> Findings:
     """The actions that nobody uses, that always go together, or that people disagree on."""
-    counts, _ = counts_by_clip(ratings, actions)
-    judged = counts.any(axis=-1).sum(axis=0) >= MIN_CLIPS
-    high = counts[..., HIGH_SCORE:].sum(axis=-1) > 0
+    if not (scales := [column for column in as_columns(actions) if column.block.scale]):
+        return Findings(unused=[], together=[], disputed={}, unjudged=[])
+    names, scores = names_of(scales), moments.Scores.of(ratings, scales)
+    strengths = pd.DataFrame({d.name: d.strength(ratings[d.name]) for d in dimensions(scales)})
+    strongest = strengths.abs().groupby(scores.clips).max()
+    judged = strongest.count().to_numpy() >= MIN_CLIPS
+    high = strongest.to_numpy() >= HIGH_SCORE / MAX_SCORE
     used = judged & high.any(axis=0)
 
-    means = action_vectors(ratings, actions, raters_per_clip=1, partial=True)
+    means = action_vectors(ratings, scales, raters_per_clip=1, partial=True)
     correlations = means.corr(min_periods=MIN_CLIPS).to_numpy()
     together = [
-        Pair(actions=(actions[one], actions[other]), correlation=float(correlations[one, other]))
+        Pair(actions=(names[one], names[other]), correlation=float(correlations[one, other]))
         for one, other in combinations(np.flatnonzero(used).tolist(), 2)
         if correlations[one, other] >= TOGETHER
         and (high[:, one] & high[:, other]).sum() >= MIN_MEETINGS
     ]
 
-    compared = comparable(counts)
-    alphas = interval_alpha(pair_totals(compared, 0, np.random.default_rng(0))[:, 0])
-    disputed = used & (compared.any(axis=-1).sum(axis=0) >= MIN_CLIPS) & (alphas < DISPUTED)
+    totals = moments.moment_totals(scores.comparable(), 0, np.random.default_rng(0))[:, 0]
+    alphas, compared = moments.alpha(totals), totals[:, 0]
+    disputed = used & (compared >= MIN_CLIPS) & (alphas < DISPUTED)
     return Findings(
-        unused=[actions[at] for at in np.flatnonzero(judged & ~used).tolist()],
+        unused=[names[at] for at in np.flatnonzero(judged & ~used).tolist()],
         together=together,
-        disputed={actions[at]: float(alphas[at]) for at in np.flatnonzero(disputed).tolist()},
-        unjudged=[actions[at] for at in np.flatnonzero(~judged).tolist()],
+        disputed={names[at]: float(alphas[at]) for at in np.flatnonzero(disputed).tolist()},
+        unjudged=[names[at] for at in np.flatnonzero(~judged).tolist()],
     )

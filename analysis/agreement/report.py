@@ -1,37 +1,26 @@
-"""The agreement report, and each crowd rater's kappa against the lab."""
+"""The agreement report, test-retest reliability, and each crowd rater's agreement with the lab."""
 
-import math
-from collections.abc import Callable, Sequence
-from operator import itemgetter
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from analysis.agreement import coefficients
-from analysis.agreement.coefficients import fleiss_kappas, kappa, landis_koch
-from analysis.agreement.tallies import (
-    SCORES,
-    comparable,
-    counts_by_clip,
-    medians,
-    pair_totals,
-    with_overall,
-)
+from analysis.agreement.blocks import measure_block, number, section
+from analysis.agreement.coefficients import kappa, landis_koch
+from analysis.agreement.moments import Scores
+from analysis.agreement.tallies import counts_by_clip, medians
 from analysis.errors import InputError
 from analysis.protocol import ACTION_NAMES, RATERS_PER_CLIP
+from analysis.tasks.scales import Columns, as_columns, by_block, names_of, on_paper_scale
 from analysis.vectors import GAP, score_array
 
-RELIABILITIES = (0.7, 0.8, 0.9)
 MAX_RESAMPLES = 10_000
-
-Tables = dict[str, np.ndarray]
 
 
 def agreement_report(
     crowd: pd.DataFrame,
     lab: pd.DataFrame | None = None,
-    actions: Sequence[str] = ACTION_NAMES,
+    actions: Columns = ACTION_NAMES,
     *,
     raters_per_clip: int = RATERS_PER_CLIP,
     bootstrap: int = 0,
@@ -47,36 +36,88 @@ def agreement_report(
       coefficient, under the same keys.
     - Overall only: `counts`.
 
+    Any task but one grid from 0 to 4 has the same figures under `per_block`, and several blocks
+    have no overall ones. Figures that do not suit a block are None. Its `measure` names the one
+    that leads: `fleiss_kappa`, or else `ordinal_alpha` or `icc`, which have the same four parts.
+
     A missing value is an action that the rater was not asked about, and counts nowhere.
     """
     if not 0 <= bootstrap <= MAX_RESAMPLES:
         raise InputError(f"Ask for 0 to {MAX_RESAMPLES:,} bootstrap resamples.")
     lab = crowd[:0] if lab is None else lab
-    tables = _comparisons(crowd, lab, actions)
-    rng = np.random.default_rng(seed)
-    kappas = _each(tables, fleiss_kappas)
-    pairs = _each(tables, lambda table: with_overall(pair_totals(table, bootstrap, rng)))
-    overall, *per_action = (
-        _section(_each(kappas, pick), _each(pairs, pick), raters_per_clip)
-        for pick in map(itemgetter, range(1 + len(actions)))
-    )
+    rng, blocks = np.random.default_rng(seed), by_block(actions)
+    per_block, per_action, clips = {}, {}, []
+    for name, columns in blocks.items():
+        measured = measure_block(crowd, lab, columns, raters_per_clip, bootstrap, rng)
+        per_block[name], *each = measured.sections
+        per_action.update(zip(names_of(columns), each, strict=True))
+        clips.append(measured.clips)
+    first, *others = per_block.values()
     return {
-        **overall,
+        **(section({}, raters_per_clip) if others else first),
         "counts": {
             "crowd_ratings": len(crowd),
             "lab_ratings": len(lab),
-            "crowd_clips": len(tables["crowd"]),
-            "lab_clips": len(tables["lab"]),
-            "shared_clips": len(tables["pooled"]),
+            "crowd_clips": max(each["crowd"] for each in clips),
+            "lab_clips": max(each["lab"] for each in clips),
+            "shared_clips": max(each["pooled"] for each in clips),
             "raters_per_clip": raters_per_clip,
             "resamples": bootstrap,
         },
-        "per_action": dict(zip(actions, per_action, strict=True)),
+        **({"per_block": per_block} if others or not on_paper_scale(actions) else {}),
+        "per_action": per_action,
     }
 
 
+def retest_report(
+    first: pd.DataFrame, second: pd.DataFrame, actions: Columns = ACTION_NAMES, bootstrap: int = 0
+) -> dict[str, Any]:
+    """How well raters agree with themselves, on the clips that they rated in both frames.
+
+    The two hearings are the judges. Each block and action has its leading `measure`, that
+    measure's `value` and 95% `interval`, the `raw_agreement` and, on a scale, the `correlation`.
+    """
+    first, second = (frame.set_index(["rater", "filename"]) for frame in (first, second))
+    both = first.index.intersection(second.index)
+    hearings = [
+        frame.loc[both].reset_index(drop=True).rename_axis("filename").reset_index()
+        for frame in (first, second)
+    ]
+    found: dict[str, Any] = {"per_block": {}, "per_action": {}}
+    twice, rng = pd.concat(hearings), np.random.default_rng(0)
+    for name, columns in by_block(actions).items():
+        sections = measure_block(twice, twice[:0], columns, 1, bootstrap, rng).sections
+        before, after = (Scores.of(hearing, columns).values for hearing in hearings)
+        pairs = [(before.ravel(), after.ravel()), *zip(before.T, after.T, strict=True)]
+        found["per_block"][name], *each = (
+            _retest(figures, _correlation(*pair) if columns[0].block.scale else None)
+            for figures, pair in zip(sections, pairs, strict=True)
+        )
+        found["per_action"].update(zip(names_of(columns), each, strict=True))
+    return {"pairs": len(both), "raters": both.get_level_values("rater").nunique(), **found}
+
+
+def _retest(figures: dict[str, Any], correlation: float | None) -> dict[str, Any]:
+    measure = figures.get("measure", "fleiss_kappa")
+    return {
+        "measure": measure,
+        "value": figures[measure]["crowd"],
+        "interval": figures.get("intervals", {}).get(measure, {}).get("crowd"),
+        "raw_agreement": figures["raw_agreement"],
+        "correlation": correlation,
+    }
+
+
+def _correlation(one: np.ndarray, other: np.ndarray) -> float | None:
+    known = np.isfinite(one + other)
+    one, other = one[known], other[known]
+    if not (known.any() and np.ptp(one) and np.ptp(other)):
+        return None
+    return number(np.corrcoef(one, other)[0, 1])
+
+
 def rater_kappas(
-    crowd: pd.DataFrame, lab: pd.DataFrame, actions: Sequence[str] = ACTION_NAMES
+    crowd: pd.DataFrame, lab: pd.DataFrame, actions: Columns = ACTION_NAMES
 ) -> pd.DataFrame:
     """Fleiss' kappa between each crowd rater and the lab's median, on the clips that both rated.
 
@@ -88,14 +129,14 @@ def rater_kappas(
     shared = clips >= 0
     raters, clips = raters[shared], clips[shared]
 
-    shape = (len(names), len(SCORES), len(SCORES))
+    shape = (len(names), lab_counts.shape[-1], lab_counts.shape[-1])
     pairs = np.zeros(shape)
     given = score_array(crowd, actions, gaps=True)[shared]
     for own, labs in zip(given.T, medians(lab_counts).T, strict=True):
         cells = np.stack([raters, own, labs[clips]])
         cells = cells[:, (cells != GAP).all(axis=0)]
         np.add.at(pairs.reshape(-1), np.ravel_multi_index(tuple(cells), shape), 1.0)
-    kappas = [_number(value) for value in kappa(pairs + pairs.swapaxes(1, 2)).tolist()]
+    kappas = [number(value) for value in kappa(pairs + pairs.swapaxes(1, 2)).tolist()]
     return pd.DataFrame(
         {"kappa": kappas, "word": [landis_koch(value) for value in kappas]},
         index=pd.Index(names, name="rater"),
@@ -103,58 +144,21 @@ def rater_kappas(
     ).assign(clips=np.bincount(raters, minlength=len(names)))
 
 
-def _comparisons(crowd: pd.DataFrame, lab: pd.DataFrame, actions: Sequence[str]) -> Tables:
-    """The score counts behind each of the kappas."""
-    crowd_counts, crowd_clips = counts_by_clip(crowd, actions)
-    lab_counts, lab_clips = counts_by_clip(lab, actions)
-    in_lab = lab_clips.get_indexer(crowd_clips)
-    sides = crowd_counts[in_lab >= 0], lab_counts[in_lab[in_lab >= 0]]
-    both_scored = (sides[0].any(axis=-1) & sides[1].any(axis=-1))[..., None]
-    crowd_vote, lab_vote = (medians(side)[..., None] == SCORES for side in sides)
-    tables = {
-        "crowd": crowd_counts,
-        "lab_vs_crowd": crowd_vote.astype(crowd_counts.dtype) + lab_vote,
-        "pooled": (sides[0] + sides[1]) * both_scored,
-        "lab": lab_counts,
+def rater_correlations(crowd: pd.DataFrame, lab: pd.DataFrame, actions: Columns) -> pd.DataFrame:
+    """Pearson's r between each crowd rater and the lab's means, with every scale made as long.
+
+    Indexed by the raters who share `clips` with the lab. Choices play no part in the `correlation`.
+    """
+    scales = [column for column in as_columns(actions) if column.block.scale]
+    spans = np.array([len(column.answers) - 1 for column in scales])
+    crowd = crowd[crowd["filename"].isin(lab["filename"])]
+    own = Scores.of(crowd, scales)
+    ours, theirs = (
+        own.values / spans,
+        Scores.of(lab, scales).means().loc[own.clips].to_numpy() / spans,
+    )
+    found = {
+        rater: (len(rows), _correlation(ours[rows].ravel(), theirs[rows].ravel()))
+        for rater, rows in crowd.groupby("rater", sort=False).indices.items()
     }
-    return _each(tables, comparable)
-
-
-def _section(kappas: dict[str, float], pairs: Tables, raters_per_clip: int) -> dict[str, Any]:
-    """The figures for one action or for all. In `pairs`, item 0 is the data; resamples follow."""
-    crowd = pairs["crowd"]
-    alpha = coefficients.interval_alpha(crowd)
-    figures = {
-        "krippendorff_alpha": {"ordinal": coefficients.ordinal_alpha(crowd), "interval": alpha},
-        "kappa_cut_at_3": kappa(crowd, coefficients.ACROSS_CUT),
-        "raw_agreement": coefficients.raw_agreement(crowd),
-        "vector_reliability": coefficients.sum_reliability(alpha, raters_per_clip),
-    }
-    section = {
-        "fleiss_kappa": _each(kappas, _number),
-        "landis_koch": _each(kappas, landis_koch),
-        **_each(figures, lambda values: _number(values[0])),
-        "raters_needed": {
-            str(wanted): coefficients.raters_needed(alpha[0], wanted) for wanted in RELIABILITIES
-        },
-    }
-    if len(crowd) > 1:
-        resampled = {"fleiss_kappa": _each(pairs, kappa), **figures}
-        section["intervals"] = _each(resampled, lambda values: _interval(values[1:]))
-    return section
-
-
-def _each(figures: dict[str, Any], convert: Callable[[Any], Any]) -> dict[str, Any]:
-    return {
-        key: _each(value, convert) if isinstance(value, dict) else convert(value)
-        for key, value in figures.items()
-    }
-
-
-def _number(value: float) -> float | None:
-    return None if math.isnan(value) else float(value)
-
-
-def _interval(values: np.ndarray) -> list[float] | None:
-    defined = values[~np.isnan(values)]
-    return np.percentile(defined, [2.5, 97.5]).tolist() if defined.size else None
+    return pd.DataFrame.from_dict(found, "index", object, ["clips", "correlation"])

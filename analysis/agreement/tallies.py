@@ -1,27 +1,27 @@
 """Counting scores and pairs of scores, and resampling clips."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from analysis.protocol import MAX_SCORE
+from analysis.tasks.scales import Columns, as_columns
 from analysis.vectors import GAP, score_array
 
-SCORES = np.arange(MAX_SCORE + 1)
 # Clips are tallied a batch at a time, so that memory does not grow with clips times resamples.
 BATCH = 2048
 
 
-def counts_by_clip(ratings: pd.DataFrame, actions: Sequence[str]) -> tuple[np.ndarray, pd.Index]:
+def counts_by_clip(ratings: pd.DataFrame, actions: Columns) -> tuple[np.ndarray, pd.Index]:
     """A (clips, actions, scores) table of how many raters gave each score, and its clips' names."""
     clips, names = pd.factorize(ratings["filename"])
-    counts = np.empty((len(names), len(actions), len(SCORES)), dtype=np.int32)
+    steps = max(len(column.answers) for column in as_columns(actions))
+    counts = np.empty((len(names), len(actions), steps), dtype=np.int32)
     for action, column in enumerate(score_array(ratings, actions, gaps=True).T):
-        given = (clips * len(SCORES) + column)[column != GAP]
-        cells = np.bincount(given, minlength=len(names) * len(SCORES))
-        counts[:, action] = cells.reshape(-1, len(SCORES))
+        given = (clips * steps + column)[column != GAP]
+        cells = np.bincount(given, minlength=len(names) * steps)
+        counts[:, action] = cells.reshape(-1, steps)
     return counts, names
 
 
@@ -47,21 +47,49 @@ def medians(counts: np.ndarray) -> np.ndarray:
     return np.where(below[..., -1], (2 * below >= below[..., -1:]).argmax(axis=-1), GAP)
 
 
+def modes(counts: np.ndarray) -> np.ndarray:
+    """Each item's commonest choice, or `GAP` if no one choice is."""
+    leaders = (counts == counts.max(axis=-1, keepdims=True)).sum(axis=-1)
+    return np.where(leaders == 1, counts.argmax(axis=-1), GAP)
+
+
+def resampling(clips: int, resamples: int, rng: Generator) -> Iterator[tuple[slice, np.ndarray]]:
+    """Each batch of clips, and how often they count: once in the data, then in each resample."""
+    starts = range(0, max(clips, 1), BATCH)
+    sizes = [min(BATCH, clips - start) for start in starts]
+    draws = rng.multinomial(clips, [size / max(clips, 1) for size in sizes], size=resamples)
+    for start, size, batch_draws in zip(starts, sizes, draws.T, strict=True):
+        times_drawn = np.ones((1 + resamples, size))
+        for row, drawn in zip(times_drawn[1:], batch_draws, strict=True):
+            row[:] = np.bincount(rng.integers(size, size=drawn), minlength=size)
+        yield slice(start, start + size), times_drawn
+
+
 def pair_totals(counts: np.ndarray, resamples: int, rng: Generator) -> np.ndarray:
     """Coincidence matrices for each action: of these clips, then of each resample of them.
 
     The counts must be `comparable`. The shape is (actions, 1 + resamples, scores, scores).
     """
-    totals = np.zeros((1 + resamples, counts.shape[1], len(SCORES), len(SCORES)))
-    batches = np.split(counts, range(BATCH, len(counts), BATCH))
-    shares = [len(batch) / max(len(counts), 1) for batch in batches]
-    draws = rng.multinomial(len(counts), shares, size=resamples)
-    for batch, batch_draws in zip(batches, draws.T, strict=True):
-        size = len(batch)
-        times_drawn = np.ones((1 + resamples, size))
-        for row, drawn in zip(times_drawn[1:], batch_draws, strict=True):
-            row[:] = np.bincount(rng.integers(size, size=drawn), minlength=size)
-        pairs = batch[..., None] * (batch[..., None, :] - np.eye(len(SCORES)))
+    clips, actions, steps = counts.shape
+    totals = np.zeros((1 + resamples, actions, steps, steps))
+    for rows, times_drawn in resampling(clips, resamples, rng):
+        batch = counts[rows]
+        pairs = batch[..., None] * (batch[..., None, :] - np.eye(steps))
         pairs /= np.maximum(rater_counts(batch) - 1, 1)[..., None, None]
         totals += np.tensordot(times_drawn, pairs, axes=1)
     return totals.swapaxes(0, 1)
+
+
+def choice_totals(
+    counts: np.ndarray, resamples: int, rng: Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """The trace and the margins of the coincidence matrix of comparable (clips, choices) counts.
+
+    That is all that nominal measures need, and the matrices of a long list would be large.
+    """
+    matches, margins = np.zeros(1 + resamples), np.zeros((1 + resamples, counts.shape[1]))
+    for rows, times_drawn in resampling(len(counts), resamples, rng):
+        batch = counts[rows]
+        matches += times_drawn @ ((batch * (batch - 1)).sum(axis=1) / (rater_counts(batch) - 1))
+        margins += times_drawn @ batch
+    return matches, margins

@@ -1,16 +1,19 @@
 """Ratings as arrays, and the sums over a clip's or a rater's ratings that the screens share."""
 
-from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
+from analysis.protocol import MAX_SCORE
+from analysis.tasks.scales import Columns, as_columns, five_levels
 from analysis.vectors import score_array
 
 # Keeps sums of weights above zero, so that no division needs a special case.
 TINY = 1e-6
+# Where a task has nothing but choices, this many of the commonest are compared.
+MAX_CHOICES = 50
 
 
 class Ratings(NamedTuple):
@@ -22,12 +25,26 @@ class Ratings(NamedTuple):
     names: pd.Index
 
     @classmethod
-    def of(cls, frame: pd.DataFrame, actions: Sequence[str]) -> Self:
+    def of(cls, frame: pd.DataFrame, actions: Columns) -> Self:
         # Nobody may be their own peer.
         frame = frame.drop_duplicates(["rater", "filename"], keep="last")
         raters, names = pd.factorize(frame["rater"])
         clips, _ = pd.factorize(frame["filename"])
         return cls(score_array(frame, actions), clips, raters, pd.Index(names, name="rater"))
+
+    def on_five_levels(self, actions: Columns) -> Self:
+        """The scales' scores, brought to 0 to 4. With no scale, a 0 or a 4 for each choice."""
+        columns = list(zip(as_columns(actions), self.scores.T, strict=True))
+        levels = [np.array(five_levels(c), np.int8)[steps] for c, steps in columns if c.block.scale]
+        if not levels:
+            counts = {
+                (at, step): count
+                for at, (column, steps) in enumerate(columns)
+                for step, count in enumerate(np.bincount(steps, minlength=len(column.answers)))
+            }
+            common = sorted(counts, key=counts.__getitem__, reverse=True)[:MAX_CHOICES]
+            levels = [np.int8(MAX_SCORE) * (self.scores[:, at] == step) for at, step in common]
+        return self._replace(scores=np.column_stack(levels))
 
     def varied(self) -> np.ndarray:
         """For each rater, whether they gave more than one answer."""

@@ -2,15 +2,20 @@
 
 The study's own ratings show how honest raters answer. Each score is predicted from the peers'
 scores, the rater's other scores for that clip, and their habits on earlier clips. A guesser picks
-each score one time in five, so the evidence is the log of the ratio between those two chances.
+every point as often, so the evidence is the log of the ratio between those two chances. Any other
+scale is first brought to five levels.
 The numbers below were tuned on the simulated studies in support/other_lists.py.
 """
+
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.special import expit, logit
 
 from analysis.protocol import HIGH_SCORE, MAX_SCORE
 from analysis.screening.arrays import TINY, Ratings, of_others, rows_of_others, sums
+from analysis.tasks import Column
+from analysis.tasks.scales import five_levels
 
 LEVELS = MAX_SCORE + 1
 # Fewer raters than this do not show how much honest people differ.
@@ -50,7 +55,12 @@ MAX_FOLLOWING = 2.9
 
 
 def find_guessers(
-    ratings: Ratings, standard: np.ndarray, *, sparse: bool, doubt: np.ndarray
+    ratings: Ratings,
+    scales: Sequence[Column],
+    standard: np.ndarray,
+    *,
+    sparse: bool,
+    doubt: np.ndarray,
 ) -> np.ndarray:
     """For each rater, whether they guess.
 
@@ -62,12 +72,14 @@ def find_guessers(
     order = np.argsort(ratings.raters, kind="stable")
     scores, clips, raters = (part[order] for part in ratings[:3])
     scores = scores[:, :MAX_ACTIONS]
+    points = [np.bincount(five_levels(scale), minlength=LEVELS) for scale in scales[:MAX_ACTIONS]]
+    guesses = _shares(np.array(points, np.float32))[np.arange(len(points)), scores]
     counts, honest = np.bincount(raters), standard.astype(float)
     for _ in range(ROUNDS):
         weight = honest[raters] + TINY
         expected, peers = _expected_scores(scores, clips, raters, weight)
         chances = _chances(scores, expected, raters, weight)
-        fit = np.log((1 - SLIPS) * LEVELS * chances + SLIPS).sum(axis=1)
+        fit = np.log((1 - SLIPS) * chances / guesses + SLIPS).sum(axis=1)
         evidence = -np.bincount(raters, fit)
         rarity = _rarity(evidence[standard])
         honest = standard * expit(rarity - evidence)

@@ -1,11 +1,11 @@
 """The paper's rejection rule. It avoids NumPy, since web workers apply it while a rater waits."""
 
 import math
-from collections.abc import Sequence
 from functools import cache
 
 from analysis.protocol import ACTION_NAMES, HIGH_SCORE, HIGH_SHARE, MAX_SCORE
 from analysis.scores import UNSCORED
+from analysis.tasks.scales import Columns, names_of, on_paper_scale
 
 # One or two high scores describe most sounds, so they are never a "vast majority".
 MIN_ACTIONS = 3
@@ -28,13 +28,15 @@ def high_score_limit(width: int, share: float = HIGH_SHARE) -> int:
     return max(1, math.ceil(round(share * width, 9)))
 
 
-def rule_suits(actions: Sequence[str]) -> bool:
+def rule_suits(actions: Columns) -> bool:
     """Whether the list is so nearly the paper's that honest raters are known not to trip the rule.
 
     Related actions, or scales such as "pleasant", can all be high at once.
     """
-    own = len(actions) - len({action.lower() for action in actions}.intersection(ACTION_NAMES))
-    return high_score_limit(len(actions)) > own + MOST_HONEST_HIGHS
+    own = len(actions) - len(
+        {action.lower() for action in names_of(actions)}.intersection(ACTION_NAMES)
+    )
+    return on_paper_scale(actions) and high_score_limit(len(actions)) > own + MOST_HONEST_HIGHS
 
 
 def trips_rule(scores: str, share: float = HIGH_SHARE) -> bool:

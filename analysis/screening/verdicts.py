@@ -1,6 +1,6 @@
 """Finding careless raters in a frame of ratings. docs/method.md explains each rule."""
 
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from analysis.screening.consensus import Consensus, measure_consensus
 from analysis.screening.consistency import find_consistent
 from analysis.screening.guessing import find_guessers
 from analysis.screening.paper_rule import high_scores, rule_suits, trips_rule
+from analysis.tasks.scales import Columns, as_columns, on_paper_scale
 from analysis.vectors import score_array
 
 # Like those in consensus.py, these numbers were tuned on simulated studies.
@@ -52,7 +53,7 @@ TO_STAY_EXCLUDED = Bar(margin=0.07, shortfall=2, peer_score=0.15, signal=0.3)
 
 def screen_by_rule(
     ratings: pd.DataFrame,
-    actions: Sequence[str] = ACTION_NAMES,
+    actions: Columns = ACTION_NAMES,
     *,
     share: float = HIGH_SHARE,
     any_list: bool = False,
@@ -61,6 +62,8 @@ def screen_by_rule(
 
     Nobody is careless on a list that the rule does not suit, unless `any_list` is set.
     """
+    if not on_paper_scale(actions):
+        raise InputError("The paper's rule is for scores from 0 to 4.")
     runs = any_list or rule_suits(actions)
     digits = [row.tobytes().decode() for row in score_array(ratings, actions) + ord("0")]
     found = pd.DataFrame(
@@ -72,7 +75,7 @@ def screen_by_rule(
 
 def screen_by_agreement(
     ratings: pd.DataFrame,
-    actions: Sequence[str] = ACTION_NAMES,
+    actions: Columns = ACTION_NAMES,
     *,
     threshold: float = AGREEMENT_THRESHOLD,
     excluded: Collection[Hashable] = (),
@@ -92,7 +95,7 @@ def screen_by_agreement(
     """
     if not -1 <= threshold <= 1:
         raise InputError(f"The agreement threshold must be from -1 to 1, not {threshold}.")
-    table = Ratings.of(ratings, actions)
+    table = Ratings.of(ratings, actions).on_five_levels(actions)
     scores, clips, raters, names = table
     verdicts = pd.DataFrame(
         {"score": None, "clips": 0, "careless": False, "differs": False, "reason": ""}, index=names
@@ -113,15 +116,17 @@ def screen_by_agreement(
         _falls_short(consensus, fresh, threshold, TO_EXCLUDE),
     )
 
-    guesses, decisive = np.zeros_like(low), True
-    if not rule_suits(actions):
+    scales = [column for column in as_columns(actions) if column.block.scale]
+    # An honest listener may be poor at naming sounds, so choices alone exclude nobody.
+    guesses, decisive = np.zeros_like(low), bool(scales)
+    if scales and not rule_suits(actions):
         varied = table.varied()
         zeros = np.average((scores == 0).mean(axis=1), weights=varied[raters] + TINY)
         doubt = MISSED_CHECK * names.isin(inattentive) + STAYING * was_excluded
         judged = np.bincount(raters, was_excluded[raters] | ~spent[clips]) >= MIN_CLIPS_JUDGED
-        guesses = find_guessers(table, varied, sparse=zeros >= SPARSE_ZEROS, doubt=doubt)
+        guesses = find_guessers(table, scales, varied, sparse=zeros >= SPARSE_ZEROS, doubt=doubt)
         guesses &= judged & varied & ~is_trusted & (threshold > 0)
-        decisive = zeros >= DECISIVE_ZEROS and len(actions) >= DECISIVE_ACTIONS
+        decisive = zeros >= DECISIVE_ZEROS and len(scales) >= DECISIVE_ACTIONS
     consistent = find_consistent(table, consensus, low | guesses)
     careless = (guesses | (low & decisive)) & ~consistent
     differs = (guesses | low) & ~careless

@@ -2,8 +2,9 @@
 
 from analysis.tables.actions import check_actions, read_actions
 from analysis.tables.metadata import ClipRow, read_metadata
-from analysis.tables.ratings import RatingRow, Scoring, read_ratings
+from analysis.tables.ratings import RatingRow, read_ratings
 from analysis.tables.reader import read_table
+from analysis.tables.scores import Scoring
 from analysis.tables.table import Reading, Table
 from analysis.tables.writer import write_csv
 

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 from collections import Counter
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
@@ -27,7 +28,11 @@ def as_text(opened: Opened, warn: Callable[[str], None]) -> Iterator[TextIO]:
     content = opened.peek(0, opened.size)
     if max(content.count(b"\n"), content.count(b"\r")) > MAX_ROWS + HEADER_ROWS:
         raise InputError(f"{opened.name} has more than the limit of {MAX_ROWS:,} rows.")
-    match = from_bytes(content, cp_isolation=ENCODINGS, preemptive_behaviour=False).best()
+    # No text is valid UTF-8 by chance, even if it looks as unlike prose as a row of minus signs.
+    encodings, mess = (["utf_8"], math.inf) if _is_utf8(content) else (ENCODINGS, 0.2)
+    match = from_bytes(
+        content, cp_isolation=encodings, threshold=mess, preemptive_behaviour=False
+    ).best()
     if match is None or "\0" in str(match)[:1000]:
         raise InputError(
             f"{opened.name} is neither text in a known encoding nor an .xlsx workbook. "
@@ -45,6 +50,14 @@ def as_text(opened: Opened, warn: Callable[[str], None]) -> Iterator[TextIO]:
         yield text
     finally:
         text.detach()  # the file is the caller's to close
+
+
+def _is_utf8(content: bytes) -> bool:
+    """UTF-16 may be valid too, but has NULs."""
+    try:
+        return "\0" not in content.decode()
+    except UnicodeDecodeError:
+        return False
 
 
 def delimited_rows(

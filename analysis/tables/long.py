@@ -20,11 +20,11 @@ def answer_roles(table: Table, actions: Sequence[str]) -> tuple[int, int] | None
     if wide and not chosen.get("item"):
         return None
     keys = set(map(column_key, actions))
-    naming = [
-        table.header[at]
+    found = {
+        table.header[at]: len(keys.intersection(map(column_key, table.values(at))))
         for at in table.unused()
-        if len(keys.intersection(map(column_key, table.values(at)))) > 1
-    ]
+    }
+    naming = sorted((name for name in found if found[name] > 1), key=lambda name: -found[name])
     if (item := table.role("item", *naming[:1], *ITEM_COLUMNS)) is None:
         return None
     if (score := table.role("score", *SCORE_COLUMNS)) is None:
@@ -33,7 +33,14 @@ def answer_roles(table: Table, actions: Sequence[str]) -> tuple[int, int] | None
 
 
 def widened(
-    table: Table, actions: Sequence[str], item: int, score: int, clip: int, rater: int | None
+    table: Table,
+    actions: Sequence[str],
+    item: int,
+    score: int,
+    clip: int,
+    rater: int | None,
+    *,
+    repeats: bool,
 ) -> tuple[Table, dict[str, int]]:
     """The table with a column added for each action that occurs, and those columns' positions.
 
@@ -41,7 +48,7 @@ def widened(
     """
     action_of = {column_key(action): action for action in actions}
     ratings: dict[tuple[str, str, int], dict[str, Row]] = {}
-    seen: Counter[tuple[str, str]] = Counter()
+    seen: Counter[tuple[str, str, str]] = Counter()
     others: Counter[str] = Counter()
     for number, cells in table.rows:
         if (action := action_of.get(column_key(cells[item]))) is None:
@@ -49,9 +56,9 @@ def widened(
             continue
         name = normalize("NFC", cells[clip].strip())
         who = "" if rater is None else normalize("NFC", cells[rater].strip())
-        if rater is None:  # a clip's second answer to an action begins its second rating
-            seen[name, action] += 1
-        answers = ratings.setdefault((name, who, seen[name, action]), {})
+        if rater is None or repeats:  # a second answer to an action begins a second rating
+            seen[name, who, action] += 1
+        answers = ratings.setdefault((name, who, seen[name, who, action]), {})
         first, _ = answers.setdefault(action, (number, cells))
         if first != number:
             repeat = f"{shown(who)} has already scored {action} for {shown(name)} in row {first}"

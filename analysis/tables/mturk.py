@@ -6,9 +6,9 @@ from dataclasses import replace
 from itertools import chain, islice
 
 from analysis.errors import InputError
-from analysis.protocol import MAX_SCORE
 from analysis.tables.cells import CellError, column_key, is_media_name, listed
 from analysis.tables.table import FILENAME_COLUMNS, Row, Table
+from analysis.tasks import Column
 
 BATCH_COLUMNS = ("HITId", "AssignmentId", "WorkerId", "AssignmentStatus")
 
@@ -17,8 +17,9 @@ def is_batch(table: Table) -> bool:
     return table.find("WorkerId") is not None and bool(_prefixed(table, "answer."))
 
 
-def batch_ratings(batch: Table, actions: Sequence[str]) -> Table:
+def batch_ratings(batch: Table, columns: Sequence[Column]) -> Table:
     """The batch with a column for each action, and without the columns that describe the HIT."""
+    actions = [column.name for column in columns]
     keys = [column_key(action) for action in actions]
     clip, status = _clip_column(batch), batch.find("AssignmentStatus")
     marked = batch.find("Reject")  # filled in by a requester who reviews in the file
@@ -44,7 +45,7 @@ def batch_ratings(batch: Table, actions: Sequence[str]) -> Table:
         if marked is not None and cells[marked].strip() not in {"", "NA"}:
             verdict = "rejected"
         values = [_without_query(cells[at]) if at == clip else cells[at] for at in copied]
-        return number, [*values, verdict, *(_answer(answers, key) for key in keys)]
+        return number, [*values, verdict, *(_answer(answers, column) for column in columns)]
 
     rows = map(recast, batch.rows)
     sample = list(islice(rows, len(batch.sample)))
@@ -102,12 +103,14 @@ def _flatten(name: str, answer: object) -> Iterator[tuple[str, str]]:
         yield name, str(answer)
 
 
-def _answer(answers: dict[str, str], key: str) -> str:
+def _answer(answers: dict[str, str], column: Column) -> str:
     """A field's value, a classifier's label, or the radio buttons that are on."""
+    key = column_key(column.name)
     if value := answers.get(key) or answers.get(f"{key}label"):
         return value
+    buttons = {str(answer): key + column_key(str(answer)) for answer in column.answers}
     return " and ".join(
-        str(score)
-        for score in range(MAX_SCORE + 1)
-        if (answers.get(f"{key}{score}") or answers.get(f"{key}{score}on", "")).lower() == "true"
+        answer
+        for answer, name in buttons.items()
+        if (answers.get(name) or answers.get(f"{name}on", "")).lower() == "true"
     )

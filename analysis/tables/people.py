@@ -18,6 +18,8 @@ RATER_COLUMNS = (
     "PROLIFIC_PID",
     "ResponseId",
 )
+GROUP, HEARING = "group", "hearing"
+MAX_GROUP = 40
 # These patterns are for a column's key.
 _PERSON = re.compile(
     r"(rater|worker|annotator|participant|subject|subj|listener|respondent|judge|person|user|prolific)"
@@ -37,6 +39,11 @@ _ACCEPTED |= {"ipaddress", "imported", "offline"}
 # Qualtrics and Excel write these in the user's language.
 _NO = {"0", "00", "false", "no", "falsch", "faux", "falso", "onwaar"}
 _YES = {"", "1", "10", "true", "yes", "wahr", "vrai", "verdadero", "vero", "verdadeiro", "waar"}
+
+
+def own_column(name: str, actions: Sequence[str]) -> str:
+    """What our exports call `GROUP` or `HEARING`, since an action may have that name too."""
+    return f"rater_{name}" if name in map(column_key, actions) else name
 
 
 def names_raters(column: str) -> bool:

@@ -84,6 +84,10 @@ class RatingVersion(models.Model):
     scores = models.CharField(max_length=100, blank=True, help_text="Empty if the rating is gone.")
     rejected = models.BooleanField(default=False)
     details = models.JSONField(null=True)
+    group = models.CharField(max_length=40, blank=True, default="", help_text="The rater's.")
+    repeat = models.CharField(
+        max_length=100, blank=True, default="", help_text="The scores of a second hearing."
+    )
 
     def __str__(self) -> str:
         return f"Rating version {self.pk}"

@@ -13,6 +13,7 @@ from analysis import protocol
 from analysis.errors import InputError
 from analysis.screening.paper_rule import rule_suits
 from analysis.tasks import PAPER, Task, load_task
+from analysis.tasks.scales import on_paper_scale
 from hits.db.locks import write_lock
 from hits.models.raters import Rater
 
@@ -213,11 +214,15 @@ class Study(models.Model):
 
     def response_to(self, rule: Rater.Rule) -> Response:
         """EXCLUDE, FLAG or OFF. An automatic check excludes only where it is known to be valid."""
-        setting = getattr(self, CHECKS[rule])
+        setting, columns = getattr(self, CHECKS[rule]), self.task.columns
+        if rule == Rater.Rule.HIGH_SCORES and not on_paper_scale(columns):
+            return Response.OFF
         response = Response.resolve(setting, self.extra_checks or rule == Rater.Rule.HIGH_SCORES)
-        if setting != Response.AUTO or response == Response.OFF or rule_suits(self.action_names):
+        if setting != Response.AUTO or response == Response.OFF or rule_suits(columns):
             return response
         milder = {Rater.Rule.HIGH_SCORES: Response.OFF, Rater.Rule.GOLD: Response.FLAG}
+        if not any(column.block.scale for column in columns):
+            milder[Rater.Rule.AGREEMENT] = Response.FLAG
         return milder.get(rule, response)
 
     def runs(self, rule: Rater.Rule) -> bool:

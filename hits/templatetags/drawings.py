@@ -9,15 +9,16 @@ from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
 from hits.models import Study
-from hits.templatetags.console import top_score
+from hits.templatetags.scores import shares
 
 register = template.Library()
 
 
 @register.simple_tag
-def sparkline(study: Study, vector: Sequence[float | None]) -> SafeString:
-    """An action vector as a small bar chart."""
-    heights = [0 if v is None else max(round(24 * v / top_score(study)), 1) for v in vector]
+def sparkline(study: Study, vector: Sequence[float | None], top: float = 0) -> SafeString:
+    """An action vector as a small bar chart. A predictor has a `top` score of its own."""
+    filled = [(value or 0) / top for value in vector] if top else shares(study, vector)
+    heights = [0 if share is None else max(round(24 * share), 1) for share in filled]
     path = "".join(f"M{5 * at + 2} 24v-{height}" for at, height in enumerate(heights))
     return format_html(
         '<svg class="sparkline" viewBox="0 0 {} 24" preserveAspectRatio="none" aria-hidden="true">'

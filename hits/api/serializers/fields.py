@@ -1,9 +1,10 @@
 from decimal import Decimal
 from typing import Any
 
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from analysis.scores import decode
+from analysis.tasks.scales import dimensions
 from hits.workflows.recruiting import money
 
 
@@ -35,10 +36,26 @@ class ForEditors(serializers.CharField):
         return str(value) if self.context["actor"].edits else None
 
 
-class ByAction(serializers.DictField):
-    """A rating's digits or a vector's values, by the name of their action. Null is unscored."""
+class Vector(serializers.DictField):
+    """A vector's values, by the name of their item or choice. Null is unscored."""
+
+    child = serializers.FloatField(allow_null=True)
 
     def to_representation(self, value: Any) -> dict[str, Any]:
-        names = self.context["actor"].study.action_names
-        values = decode(value) if isinstance(value, str) else value
-        return super().to_representation(dict(zip(names, values, strict=True)))
+        names = [each.name for each in dimensions(self.context["actor"].study.task.columns)]
+        return super().to_representation(dict(zip(names, value, strict=True)))
+
+
+@extend_schema_field(
+    {
+        "type": "object",
+        "additionalProperties": {
+            "anyOf": [{"type": "integer", "nullable": True}, {"type": "string"}]
+        },
+    }
+)
+class Answers(serializers.DictField):
+    """A rating's scores and choices, by the name of their item or block. Null is unscored."""
+
+    def to_representation(self, value: Any) -> dict[str, Any]:
+        return self.context["actor"].study.task.decode(value)

@@ -1,6 +1,6 @@
 from rest_framework import serializers
 
-from hits.api.serializers.fields import ByAction, ForEditors, Plain
+from hits.api.serializers.fields import Answers, ForEditors, Plain, Vector
 from hits.models import Rater
 
 PILOT = "The vector is the lab's, since nobody else has rated in this study."
@@ -14,7 +14,7 @@ class ClipSerializer(Plain):
     category = serializers.CharField(source="clip.category")
     duration_ms = serializers.IntegerField(source="clip.duration_ms", help_text="0 without audio.")
     accepted = serializers.IntegerField(source="clip.accepted", help_text="Crowd ratings.")
-    vector = ByAction(child=serializers.FloatField(allow_null=True), allow_null=True)
+    vector = Vector(allow_null=True)
     lab = serializers.BooleanField(help_text=PILOT)
 
 
@@ -26,15 +26,15 @@ class ClassSerializer(Plain):
     category = serializers.CharField()
     clips = serializers.IntegerField()
     lab = serializers.BooleanField(help_text=PILOT)
-    vector = ByAction(child=serializers.FloatField(allow_null=True))
+    vector = Vector()
 
 
 class RatingSerializer(Plain):
     clip = serializers.IntegerField(source="clip_id")
     rater = serializers.IntegerField(source="rater_id")
-    kind = serializers.CharField(help_text="regular or gold.")
+    kind = serializers.CharField(help_text="regular, gold or repeat.")
     status = serializers.CharField(help_text="accepted, excluded or unfinished.")
-    scores = ByAction(child=serializers.IntegerField(allow_null=True))
+    scores = Answers()
 
 
 class RaterSerializer(serializers.ModelSerializer[Rater]):

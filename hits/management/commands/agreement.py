@@ -3,11 +3,11 @@ from typing import Any
 from django.core.management import CommandParser
 
 from hits.management.base import StudyCommand, columns
-from hits.workflows.results import agreement
+from hits.workflows.results import agreement, measures
+from hits.workflows.results.measures import Measure, Report
 from hits.workflows.studies.access import Actor
 
-Report = dict[str, Any]
-KAPPAS = {"crowd": "Kappa, crowd", "lab_vs_crowd": "Kappa, lab against crowd", "lab": "Kappa, lab"}
+SIDES = {"crowd": "crowd", "lab_vs_crowd": "lab against crowd", "lab": "lab"}
 
 
 class Command(StudyCommand):
@@ -32,19 +32,18 @@ class Command(StudyCommand):
             report = agreement.report(actor.study, bootstrap=options["bootstrap"])
             sides = {"After exclusions": report, "Before exclusions": before}
             report = report | {"before_exclusions": before}
-        parts = [
-            overall(sides),
-            advice(report),
-            findings(report),
-            per_action(report),
-            per_rater(report),
-        ]
+        parts = []
+        for name, section in measures.blocks(report).items():
+            actions = [c.name for c in actor.study.task.columns if name in ("", c.block.name)]
+            parts += [overall(sides, name), advice(section), per_action(report, actions)]
+        parts += [per_group(report), retest(report), findings(report), per_rater(report)]
         self.result(report, "\n\n".join(filter(None, parts)))
 
 
-def overall(sides: dict[str, Report]) -> str:
-    shown = zip(*map(agreement.measures, sides.values()), strict=True)
-    rows = [(measures[0].name, *map(str, measures)) for measures in shown]
+def overall(sides: dict[str, Report], block: str) -> str:
+    sections = (measures.blocks(side)[block] for side in sides.values())
+    shown = zip(*map(measures.measures, sections), strict=True)
+    rows = [(pair[0].name, *map(str, pair)) for pair in shown]
     counts = [
         (
             f"{side.title()} ratings",
@@ -52,7 +51,7 @@ def overall(sides: dict[str, Report]) -> str:
         )
         for side in ("crowd", "lab")
     ]
-    return columns([("", *sides), *counts, *rows])
+    return columns([(block and f"Block: {block}", *sides), *counts, *rows])
 
 
 def advice(report: Report) -> str:
@@ -60,22 +59,48 @@ def advice(report: Report) -> str:
     return f"Raters per clip for a vector's reliability: {', '.join(needs)}." if needs else ""
 
 
-def per_action(report: Report) -> str:
+def per_action(report: Report, actions: list[str]) -> str:
+    if len(actions) < 2:
+        return ""
+    found = {action: measures.leading(report["per_action"][action]) for action in actions}
     rows = [
-        (action, *(agreement.kappas(part)[kind]._replace(interval=None) for kind in KAPPAS))
-        for action, part in report["per_action"].items()
+        (action, *(by_kind[kind]._replace(interval=None) for kind in SIDES))
+        for action, by_kind in found.items()
     ]
-    return columns([("Action", *KAPPAS.values()), *rows])
+    name = found[actions[0]]["crowd"].name.replace("Fleiss' kappa", "Kappa")
+    return columns([("Action", *(f"{name}, {side}" for side in SIDES.values())), *rows])
+
+
+def per_group(report: Report) -> str:
+    rows = [
+        (group, f"{ratings:,}", block, measure.name, measure)
+        for group, ratings, found in measures.by_group(report)
+        for block, measure in zip(measures.blocks(report), found, strict=True)
+    ]
+    return columns([("Group", "Ratings", "", "Within the group", ""), *rows]) if rows else ""
+
+
+def retest(report: Report) -> str:
+    rows = [
+        (block, measure.name, measure, Measure("", correlation))
+        for block, measure, correlation in measures.retests(report)
+    ]
+    pairs = report.get("test_retest", {}).get("pairs", 0)
+    return (
+        columns([(f"Test-retest, {pairs:,} pairs", "", "", "Correlation"), *rows]) if rows else ""
+    )
 
 
 def findings(report: Report) -> str:
-    found = agreement.findings(report)
+    found = measures.findings(report)
     return "\n".join(["In the lab's ratings:", columns(found.items())]) if found else ""
 
 
 def per_rater(report: Report) -> str:
+    found = report["per_rater"]
+    key = "kappa" if any("kappa" in row for row in found.values()) else "correlation"
     rows = [
-        (rater, row["clips"], str(agreement.Measure("", row["kappa"], row["word"])))
-        for rater, row in report["per_rater"].items()
+        (rater, row["clips"], Measure("", row[key], row.get("word")))
+        for rater, row in found.items()
     ]
-    return columns([("Rater", "Clips", "Kappa against the lab"), *rows]) if rows else ""
+    return columns([("Rater", "Clips", f"{key.title()} against the lab"), *rows]) if rows else ""

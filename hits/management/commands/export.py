@@ -34,6 +34,8 @@ class Command(StudyCommand):
             content = exports.export(study, read_flags(exports.Export, options))
         elif options["unscreened"] or options["lab"]:
             raise InputError("Assisted vectors are made from the crowd's accepted ratings only.")
+        elif options["means"] or options["repeats"]:
+            raise InputError("Assisted vectors come neither as means nor with repeats.")
         else:
             options["partial"], choice = True, read_flags(EncoderChoice, options)
             with self.progress() as progress:

@@ -6,7 +6,7 @@ from django.http import HttpResponse
 
 from hits.models import Rater, Role
 from hits.web.console.base import READ, Request, page_of, show, study_view
-from hits.workflows.results import agreement, progress, queries
+from hits.workflows.results import measures, progress, queries
 from hits.workflows.studies.access import Actor
 
 
@@ -15,7 +15,8 @@ def overview(request: Request, actor: Actor) -> HttpResponse:
     status = progress.status(actor)
     excluded = {Rater.Rule(rule).label: count for rule, count in status.exclusions.items()}
     measured = progress.agreement(actor.study)
-    found = agreement.kappas(measured.screened) if measured else {}
+    block, section = next(iter(measures.blocks(measured.screened if measured else {}).items()))
+    found, name = measures.leading(section) if section else {}, measures.leading_name(section)
     pilot = measured and not _sides(measured.screened)[0] and _sides(measured.screened)[1]
     first = {"pilot": found["lab"]} if pilot else {"crowd": found.get("crowd")}
     return show(
@@ -25,6 +26,8 @@ def overview(request: Request, actor: Actor) -> HttpResponse:
         status=status,
         excluded=excluded,
         kappas={**first, "lab": found.get("lab_vs_crowd")},
+        measure_name="Kappa" if name == measures.LEADING["fleiss_kappa"] else name,
+        block_name=block,
         measuring=not measured or measured.revision < actor.study.revision,
         launched=actor.study.launches.exists(),
     )
@@ -38,20 +41,33 @@ def agreement_page(request: Request, actor: Actor) -> HttpResponse:
     after, before, (crowd, lab) = measured.screened, measured.unscreened, sides
     kinds = {"crowd": crowd, "lab_vs_crowd": crowd and lab, "lab": lab}
     shown = [kind for kind, applies in kinds.items() if applies]
+    blocks = [
+        {
+            "name": name,
+            "measure": measures.leading_name(section),
+            "lab": measures.leading(section)["lab"],
+            "overall": zip(measures.measures(section), measures.measures(earlier), strict=True),
+            "per_action": [
+                (column.name, [measures.leading(part)[kind] for kind in shown])
+                for column in actor.study.task.columns
+                if name in ("", column.block.name)
+                and (part := after["per_action"].get(column.name))
+            ],
+        }
+        for (name, section), earlier in zip(
+            measures.blocks(after).items(), measures.blocks(before).values(), strict=True
+        )
+    ]
     return show(
         request,
         actor,
         "agreement",
         measured=measured,
         kinds=kinds,
-        lab_kappa=agreement.kappas(after)["lab"],
-        findings=agreement.findings(after),
-        overall=zip(agreement.measures(after), agreement.measures(before), strict=True),
-        per_action=[
-            (action, [agreement.kappas(part)[kind] for kind in shown])
-            for action in actor.study.action_names
-            if (part := after["per_action"].get(action))
-        ],
+        blocks=blocks,
+        findings=measures.findings(after),
+        groups=measures.by_group(after),
+        retests=measures.retests(after),
     )
 
 

@@ -16,7 +16,10 @@ from hits.workflows.jobs.registry import KINDS
 from hits.workflows.studies import importing
 from hits.workflows.studies.access import Actor
 
-ROLES = {"clips": METADATA_ROLES, "ratings": ("filename", "rater", "status", "item", "score")}
+ROLES = {
+    "clips": METADATA_ROLES,
+    "ratings": ("filename", "rater", "status", "group", "item", "score"),
+}
 LABELS = {"filename": "File name", "category": "Class", "target": "Class number"}
 LABELS |= {"source": "Recording", "item": "Action (long tables)", "score": "Score (long tables)"}
 
@@ -28,7 +31,8 @@ class SettingsForm(forms.Form):
         super().__init__(data)
         self.job, understood = job, job.result
         header = [name for name in dict.fromkeys(understood.get("header", [])) if name]
-        self.roles = ROLES[job.kind] if header else ()
+        taken = job.study.action_names if job.kind == "ratings" else []
+        self.roles = [role for role in ROLES[job.kind] if header and role not in taken]
         is_wide = job.kind == "ratings" and header and "item" not in understood["columns"]
         self.actions = job.study.action_names if is_wide else []
         choices = [("", "None"), *((name, name) for name in header)]

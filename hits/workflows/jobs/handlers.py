@@ -87,7 +87,8 @@ def download(actor: Actor, options: Download, work: Workspace) -> Written:
         answers = covered.accepted * len(actor.study.action_names)
         about = {"vectors": covered.clips, "trials": answers}.get(options.table, covered.accepted)
         content = content._replace(rows=_reported(content.rows, about, work.progress))
-    flags = "-lab" * options.lab + "-unscreened" * options.unscreened + "-partial" * options.partial
+    variants = ("lab", "means", "repeats", "unscreened", "partial")
+    flags = "".join(f"-{variant}" for variant in variants if getattr(options, variant))
     name = f"{actor.study}-{options.table}{flags}.{options.format}"
     writers.write(content, work.results / name, options.format)
     return {"left_out": left_out}

@@ -4,12 +4,13 @@ import re
 from importlib.metadata import version
 from typing import Any
 
-from analysis.protocol import MAX_SCORE
+from analysis.tasks import PAPER, Block, Task
+from analysis.tasks.scales import is_long
 from analysis.wording import counted, joined
 from hits.models import Rater, RuleChange, Study
 from hits.models.studies import Response
 from hits.workflows.collecting import checks
-from hits.workflows.results import agreement, progress
+from hits.workflows.results import card_agreement, progress
 from hits.workflows.results.facts import Facts, facts
 from hits.workflows.screening import policy
 from hits.workflows.studies.setup import QUESTION, SCREENING
@@ -50,7 +51,7 @@ def sections(study: Study) -> dict[str, str]:
         "Exclusions": _exclusions(study, found),
         "Changes to the rules": _changes(study, found, changes),
         "Action vectors": _vectors(study, found),
-        "Agreement": _agreement(study),
+        "Agreement": card_agreement.sentences(study),
         "Software and protocol": [
             f"This card was written by actionvec {version('actionvec')}.",
             f"The protocol is based on {SOURCE}",
@@ -76,20 +77,34 @@ def _task(study: Study, found: Facts, changes: list[RuleChange]) -> list[str]:
     changed = {change.rule for change in changes} & {"clips_per_assignment", "allow_rest_zero"}
     when = "Under the present settings" if changed or study.rules_recorded_from else "Throughout"
     elsewhere = sum(found.raters.values()) > found.rated_here
-    explained = sum(bool(action["meaning"]) for action in study.actions)
+    task, noun = study.task, "action" if _is_the_papers_grid(study.task) else "item"
+    explained = sum(bool(column.meaning) for column in task.columns)
+    prompts = joined(f"“{block.prompt}”" for block in task.blocks)
+    shuffled = joined(block.name for block in task.blocks if block.shuffle)
+    questions = joined(f"“{question.prompt}”" for question in task.questions)
+    offered = "a" if study.allow_rest_zero else "no"
+    button = f", and the page offered {offered} “Rate the rest 0” button" * any(
+        block.scale and block.scale[0] == 0 and not is_long(block) for block in task.blocks
+    )
     return _those(
-        (
-            True,
-            f"The study has {len(study.actions)} actions, each scored from 0 (very unlikely) to "
-            f"{MAX_SCORE} (very likely): {', '.join(study.action_names)}.",
-        ),
+        *((True, sentence) for sentence in _blocks(task)),
         (study.copied_from, f"It began as a copy of the study {study.copied_from}."),
         (
             found.rated_here,
-            f"On this site, raters heard each clip without its label, under the prompt "
-            f"“{study.prompt}” Meanings were shown for {counted(explained, 'action')}. {when}, "
-            f"clips came in sets of up to {study.clips_per_assignment}, and the page offered "
-            f"{'a' if study.allow_rest_zero else 'no'} “Rate the rest 0” button.",
+            f"On this site, raters heard each clip without its label, under the "
+            f"prompt{'s' * (len(task.blocks) > 1)} {prompts} Meanings were shown for "
+            f"{counted(explained, noun)}. {when}, clips came in sets of up to "
+            f"{study.clips_per_assignment}{button}.",
+        ),
+        (
+            found.rated_here and shuffled,
+            f"The order within {shuffled} was shuffled for each rater.",
+        ),
+        (found.rated_here and questions, f"Each rater was also asked, once, {questions}"),
+        (
+            found.repeats,
+            f"Raters heard some clips a second time, which gave {counted(found.repeats, 'rating')} "
+            "that only test-retest reliability uses.",
         ),
         (elsewhere, "How the ratings that were imported or copied in were made is not recorded."),
         (
@@ -99,11 +114,38 @@ def _task(study: Study, found: Facts, changes: list[RuleChange]) -> list[str]:
     )
 
 
+def _is_the_papers_grid(task: Task) -> bool:
+    return [(each.scale, each.labels) for each in task.blocks] == [
+        (each.scale, each.labels) for each in PAPER.blocks
+    ]
+
+
+def _blocks(task: Task) -> list[str]:
+    if _is_the_papers_grid(task):
+        return [
+            f"The study has {len(task.names)} actions, each scored from 0 (very unlikely) to "
+            f"4 (very likely): {', '.join(task.names)}."
+        ]
+    return [f"The task has {counted(len(task.blocks), 'block')}.", *map(_block, task.blocks)]
+
+
+def _block(block: Block) -> str:
+    if not block.scale:
+        return f"In “{block.name}”, raters chose one of {joined(block.choices, 'or')}."
+    labels = [f" (“{label}”)" for label in block.labels] or [""]
+    return (
+        f"In “{block.name}”, raters scored {joined(item.name for item in block.items)} from "
+        f"{block.scale[0]}{labels[0]} to {block.scale[1]}{labels[-1]}."
+    )
+
+
 def _raters(study: Study, found: Facts) -> list[str]:
     came = "; ".join(f"{n:,} {ROUTES[Rater.Route(route)]}" for route, n in found.raters.items())
     total = counted(sum(found.raters.values()), "rater")
+    groups = joined(f"{name} ({size:,})" for name, size in found.groups.items())
     return _those(
         (True, f"In all, {total} gave scores: {came}." if came else "Nobody has given a score."),
+        (groups, f"Their groups were {groups}."),
         (found.recruited, f"Of those by a link, {found.recruited:,} came with a recruiter's ID."),
         (found.unnamed, f"They include {counted(found.unnamed, 'row')} of files without names."),
         (found.gave_none, f"Another {found.gave_none:,} began, but gave no score."),
@@ -212,6 +254,13 @@ def _change(change: RuleChange) -> str:
 
 def _vectors(study: Study, found: Facts) -> list[str]:
     covered, wanted = progress.coverage(study), study.raters_per_clip
+    blocks = study.task.blocks
+    ranges = [
+        f"from {block.scale[0] * wanted} to {block.scale[1] * wanted}"
+        + f" for {block.name}" * (len(blocks) > 1)
+        for block in blocks
+        if block.scale
+    ]
     extra = study.clips.filter(extra_slots__gt=0, accepted__gt=wanted).count()
     return _those(
         (
@@ -226,53 +275,14 @@ def _vectors(study: Study, found: Facts) -> list[str]:
             f"Extra ratings went to the {counted(extra, 'clip')} where a model was least sure.",
         ),
         (
-            True,
+            ranges,
             f"A clip's action vector is its mean score for each action times {wanted}, so it runs "
-            f"from 0 to {wanted * MAX_SCORE}.",
+            f"{joined(ranges)}.",
+        ),
+        (
+            any(block.choices for block in study.task.blocks),
+            f"For each choice, the vector holds the share of raters who made it, times {wanted}.",
         ),
         (covered.complete < covered.clips, "By default, clips short of ratings are left out."),
         (Rater.Route.LAB in found.raters, "The lab's ratings never enter the crowd's vectors."),
     )
-
-
-def _agreement(study: Study) -> list[str]:
-    if not (measured := progress.agreement(study)):
-        return ["Agreement has not been measured yet."]
-    after, before = agreement.kappas(measured.screened), agreement.kappas(measured.unscreened)
-    by_key = dict(
-        zip(agreement.MEASURES.values(), agreement.measures(measured.screened), strict=True)
-    )
-    counts = measured.screened["counts"]
-    figures = _those(
-        (
-            after["crowd"].value is not None,
-            f"Within the crowd, Fleiss' kappa was {_stated(after['crowd'])}, against "
-            f"{_stated(before['crowd'])} before exclusions. Krippendorff's ordinal alpha was "
-            f"{_stated(by_key['krippendorff_alpha', 'ordinal'])}.",
-        ),
-        (
-            after["lab"].value is not None,
-            f"Within the lab, Fleiss' kappa was {_stated(after['lab'])}.",
-        ),
-        (
-            after["lab_vs_crowd"].value is not None,
-            "Between the lab's median score and the crowd's, on the "
-            f"{counted(counts['shared_clips'], 'clip')} that both rated, Fleiss' kappa was "
-            f"{_stated(after['lab_vs_crowd'])}.",
-        ),
-    )
-    if not figures:
-        return ["There are too few ratings to measure agreement."]
-    method = (
-        f"Intervals come from {counts['resamples']:,} resamples of the clips; the words are those "
-        "of Landis and Koch (1977)."
-    )
-    return ["An item is a pair of a clip and an action.", *figures, method]
-
-
-def _stated(measure: agreement.Measure) -> str:
-    if measure.value is None:
-        return "undefined"
-    interval = "95% CI {:.2f} to {:.2f}".format(*measure.interval) if measure.interval else ""
-    aside = "; ".join(filter(None, [measure.word, interval]))
-    return f"{measure.value:.2f} ({aside})" if aside else f"{measure.value:.2f}"

@@ -7,7 +7,7 @@ from analysis.tables.cells import column_key
 Details = Mapping[str, str] | None
 
 # The arrays of an NPZ file, and the keywords of the function that writes it.
-_RESERVED = ("actions", "scores", "file", "allow_pickle")
+NPZ_NAMES = ("actions", "scores", "file", "allow_pickle")
 
 
 def columns(
@@ -18,7 +18,7 @@ def columns(
     A name that the header has already gains `owner` in front, so that the file reads back.
     """
     found = sorted({name for details in rows for name in details or ()})
-    taken, names = set(map(column_key, [*header, *_RESERVED])), []
+    taken, names = set(map(column_key, [*header, *NPZ_NAMES])), []
     for name in found:
         while column_key(name) in taken:
             name = f"{owner}_{name}"

@@ -1,14 +1,11 @@
 """A study's results as tables. Raters appear only under their pseudonyms."""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from analysis.errors import InputError
-from analysis.scores import decode
-from hits.models import Rater, Rating, Study
-from hits.models.raters import pseudonym
+from hits.models import Rater, Study
 from hits.workflows.options import Options, option
-from hits.workflows.results import agreement, datacard, details, fields, progress, raters, trials
+from hits.workflows.results import agreement, datacard, details, progress, raters, ratings, trials
 from hits.workflows.results.writers import Table
 from hits.workflows.screening import review
 from hits.workflows.studies import frames
@@ -25,11 +22,17 @@ class Export(Options):
     unscreened: bool = option(False, "Leave no rater out.")
     partial: bool = option(False, "Include clips that are short of ratings.")
     lab: bool = option(False, "The lab's own vectors, as for a pilot, in place of the crowd's.")
+    means: bool = option(False, "Vectors as means, with standard errors and numbers of ratings.")
+    repeats: bool = option(False, "Ratings with second hearings too, marked in `hearing`.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.lab and self.table != "vectors":
             raise InputError("Only vectors come in a version of the lab's own.")
+        if self.means and self.table != "vectors":
+            raise InputError("Only vectors come as means.")
+        if self.repeats and self.table != "ratings":
+            raise InputError("Only ratings can be given with repeats. Trials always have them.")
 
 
 def export(study: Study, options: Export) -> Table | str:
@@ -38,7 +41,7 @@ def export(study: Study, options: Export) -> Table | str:
     if options.table == "vectors":
         return _vectors(study, options)
     if options.table == "ratings":
-        return _ratings(study, unscreened=options.unscreened)
+        return ratings.table(study, unscreened=options.unscreened, repeats=options.repeats)
     if options.table == "trials":
         return trials.table(study, unscreened=options.unscreened)
     if options.table == "raters":
@@ -51,16 +54,19 @@ def export(study: Study, options: Export) -> Table | str:
 
 def _vectors(study: Study, options: Export) -> Table:
     """Action vectors in the published layout. Clips short of ratings are counted as left out."""
-    from analysis.vectors import action_vectors
+    from analysis.vectors import action_vectors, mean_vectors
 
     counted = frames.counted(study, unscreened=options.unscreened)
-    summed = action_vectors(
-        frames.ratings_frame(study, counted.lab() if options.lab else counted.crowd(), gaps=True),
-        study.action_names,
-        raters_per_clip=study.raters_per_clip,
-        partial=options.partial or options.lab,  # the lab has no set number of raters
+    given = frames.ratings_frame(
+        study, counted.lab() if options.lab else counted.crowd(), gaps=True
     )
-    table = beside_clips(study, summed)
+    columns, wanted = study.task.columns, study.raters_per_clip
+    partial = options.partial or options.lab  # the lab has no set number of raters
+    if options.means:
+        table = _means(study, *mean_vectors(given, columns, fewest=1 if partial else wanted))
+    else:
+        summed = action_vectors(given, columns, raters_per_clip=wanted, partial=partial)
+        table = beside_clips(study, summed)
     if not options.lab:
         return table
     at = len(CLIP_COLUMNS) + len(table.actions)
@@ -68,31 +74,15 @@ def _vectors(study: Study, options: Export) -> Table:
     return table._replace(header=[*table.header[:at], "rater", *table.header[at:]], rows=rows)
 
 
-def _ratings(study: Study, *, unscreened: bool) -> Table:
-    """Accepted ratings, the lab's too; unscreened, also the excluded and unfinished ones."""
-    scored = Rating.objects.filter(clip__study=study).regular().exclude(scores="")
-    rows = (scored if unscreened else scored.accepted()).with_status()
-    header = ["filename", "category", "rater", "source", "status", *study.action_names]
-    imported = rows.exclude(details=None).exclude(details={}).values_list("details", flat=True)
-    further, of_rating = details.columns(imported.iterator(5000), header, "rating")
-    described = dict(study.clips.exclude(details=None).values_list("pk", "details"))
-    last, of_clip = details.columns(described.values(), header + further, "clip")
-    clip_cells = {clip: of_clip(values) for clip, values in described.items()} if last else {}
-
-    def lines() -> Iterator[tuple[Any, ...]]:
-        columns = ("clip__filename", "clip__category", "rater", "rater__simulated", "rater__route")
-        more = ["clip", "details"] if further else ["clip"]
-        found = rows.order_by("clip__filename", "pk").values_list(
-            *columns, "status", "scores", *more
-        )
-        blank = of_clip(None)
-        for row in found.iterator(5000):
-            filename, category, rater, simulated, route, status, scores, clip = row[:8]
-            source = fields.source(route, simulated)
-            own = (filename, category, pseudonym(rater, simulated), source, status, *decode(scores))
-            yield own + (of_rating(row[8]) if further else ()) + clip_cells.get(clip, blank)
-
-    return Table(header + further + last, study.action_names, lines())
+def _means(
+    study: Study, means: "pd.DataFrame", errors: "pd.DataFrame", sizes: "pd.Series"
+) -> Table:
+    """The means, then `NAME_se` for each, then `n`. A name that an item has gains underscores."""
+    further = errors.add_suffix("_se").join(sizes.rename("n"))
+    taken = set(means.columns)
+    while clashes := taken.intersection(further.columns):
+        further = further.rename(columns={name: f"{name}_" for name in clashes})
+    return beside_clips(study, means.join(further))._replace(actions=list(means.columns))
 
 
 def beside_clips(study: Study, values: "pd.DataFrame") -> Table:

@@ -24,6 +24,8 @@ class Facts(NamedTuple):
     passed_headphones: int
     practised: int  # raters
     gold_ratings: int
+    repeats: int  # second hearings that count
+    groups: dict[str, int]  # how many of those who gave a score are in each
     sets: int  # assignments finished outside the lab
     sets_with_attention: int
     with_gaps: int  # ratings that lack some action
@@ -62,6 +64,7 @@ def facts(study: Study) -> Facts:
         Rule.GOLD: gold,
         Rule.HEADPHONES: headphones.total(),
     }
+    grouped = raters.exclude(group="").values_list("group")
     return Facts(
         raters=dict(raters.values_list("route").annotate(count=Count("*")).order_by("route")),
         rated_here=here.count(),
@@ -72,8 +75,10 @@ def facts(study: Study) -> Facts:
         passed_headphones=headphones[True],
         practised=practised,
         gold_ratings=gold,
+        repeats=frames.counted(study).filter(kind=Rating.Kind.REPEAT).count(),
+        groups=dict(grouped.annotate(count=Count("*")).order_by("group")),
         sets=sets["all"],
         sets_with_attention=sets["attention"],
-        with_gaps=frames.counted(study).exclude(WHOLE).count(),
+        with_gaps=frames.counted(study).regular().exclude(WHOLE).count(),
         testable={rule for rule, found in evidence.items() if found},
     )

@@ -43,7 +43,8 @@ def raters(actor: Actor, search: RaterSearch) -> QuerySet[Rater]:
 def with_counts(page: Iterable[Rater]) -> list[tuple[Rater, int]]:
     """A page of raters, each with how many clips they have scored."""
     listed = list(page)
-    counts = _scored().filter(rater__in=listed).values_list("rater").annotate(Count("pk"))
+    heard = _scored().filter(rater__in=listed).exclude(kind=Rating.Kind.REPEAT)
+    counts = heard.values_list("rater").annotate(Count("pk"))
     by_rater = dict(counts)
     return [(rater, by_rater.get(rater.pk, 0)) for rater in listed]
 

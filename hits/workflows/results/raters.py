@@ -72,7 +72,7 @@ def table(study: Study, *, answers: bool) -> Table:
 
 def _counts(study: Study) -> dict[str, Counter[int]]:
     """Each of `COUNTS`, by rater."""
-    from analysis.screening.gold import misses_gold
+    from analysis.screening.gold import levelling, misses_gold
 
     counts: dict[str, Counter[int]] = defaultdict(Counter)
     scored = trials.rated(study, unscreened=True).regular()
@@ -87,7 +87,8 @@ def _counts(study: Study) -> dict[str, Counter[int]]:
     gold = Rating.objects.finished().filter(
         rater__study=study, kind=Rating.Kind.GOLD, clip__gold_key__gt=""
     )
+    levelled = levelling(study.task.columns)
     for rater, key, scores in gold.values_list("rater", "clip__gold_key", "scores").iterator(5000):
         counts["gold_clips"][rater] += 1
-        counts["gold_missed"][rater] += misses_gold(key, scores)
+        counts["gold_missed"][rater] += misses_gold(key, levelled(scores))
     return counts

@@ -5,7 +5,6 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
-from statistics import fmean
 from struct import iter_unpack
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -14,6 +13,7 @@ from django.db.models import Q
 
 from analysis.errors import InputError
 from analysis.scores import summarise
+from analysis.tasks.scales import Dimension, dimensions
 from hits.models import Clip, Rating, Study, VectorBlock, VectorIndex
 from hits.workflows.options import Options, option
 from hits.workflows.screening import review
@@ -22,8 +22,9 @@ from hits.workflows.studies import frames
 if TYPE_CHECKING:
     import numpy as np
 
-# A mean score is packed into one byte, in sixtieths, which is exact for up to six ratings.
-STEPS = 60
+# A mean is packed into one byte, as a share of its scale. From 0 to 4, that is exact for up to six
+# ratings.
+STEPS = 240
 MAX_CLASSES = 100
 MAX_FOUND = 1000
 SIMILAR = 8
@@ -43,6 +44,11 @@ class Described(NamedTuple):
     similarity: float | None = None
 
 
+def axes(study: Study) -> list[Dimension]:
+    """What each value of the study's vectors stands for."""
+    return dimensions(study.task.columns)
+
+
 def build_index(study: Study) -> None:
     import numpy as np
     import pandas as pd
@@ -52,7 +58,7 @@ def build_index(study: Study) -> None:
     started, revision = time.monotonic(), study.reviewed_revision
     lab, counted = frames.is_pilot(study), frames.counted(study)
     ratings = frames.ratings_frame(study, counted.lab() if lab else counted.crowd(), gaps=True)
-    means = action_vectors(ratings, study.action_names, raters_per_clip=1).sort_index()
+    means = action_vectors(ratings, study.task.columns, raters_per_clip=1).sort_index()
 
     categories = pd.Series(dict(study.clips.exclude(category="").values_list("pk", "category")))
     by_class = (means * study.raters_per_clip).groupby(categories.reindex(means.index))
@@ -63,7 +69,8 @@ def build_index(study: Study) -> None:
         for name, size in sizes.items()
     ]
     ids = means.index.to_numpy("<i8")
-    packed = np.rint(means.fillna(0).to_numpy(float) * STEPS).astype(np.uint8)
+    shares = [axis.share(means[axis.name].fillna(axis.rest)) for axis in axes(study)]
+    packed = np.rint(np.column_stack(shares) * STEPS).astype(np.uint8)
     figures = {
         "revision": revision,
         "next_at": review.after_rest(started),
@@ -102,12 +109,13 @@ def find_clips(study: Study, search: ClipSearch) -> Any:
         ids = ids.filter(category=search.category)
     if not actions:
         return list(ids.order_by("filename")[:MAX_FOUND]) if text else ids.order_by("filename")
-    if unknown := set(actions) - set(study.action_names):
+    names = [axis.name for axis in axes(study)]
+    if unknown := set(actions) - set(names):
         raise InputError(f"This study has no action called {min(unknown)[:60]!r}.")
 
     import numpy as np
 
-    columns = [study.action_names.index(name) for name in set(actions)]
+    columns = [names.index(name) for name in set(actions)]
     matching = np.fromiter(ids.iterator(), np.int64) if text or search.category else None
 
     def lowest(clips: np.ndarray, means: np.ndarray) -> np.ndarray:
@@ -123,14 +131,22 @@ def find_clip(study: Study, pk: int) -> Described:
 
 def similar(study: Study, to: Described) -> list[Described]:
     """The clips whose vectors point most nearly the same way, by their cosine."""
-    if not to.vector or not any(to.vector):
+    if not to.vector:
         return []
     import numpy as np
 
-    direction = np.array([value or 0.0 for value in to.vector])
+    # Directions are taken from where each scale says least, and every scale is made as long.
+    scales = axes(study)
+    origin = STEPS * np.array([axis.share(axis.rest) for axis in scales], np.float32)
+    own = np.array(to.vector, float) / study.raters_per_clip
+    shares = [axis.share(mean) for axis, mean in zip(scales, own, strict=True)]
+    direction = np.nan_to_num(STEPS * np.array(shares) - origin).round(3)
+    if not direction.any():
+        return []
     direction /= np.linalg.norm(direction)
 
     def cosines(clips: np.ndarray, means: np.ndarray) -> np.ndarray:
+        means = means - origin
         lengths = np.sqrt(np.einsum("ij,ij->i", means, means, dtype=float)).clip(min=1)
         return np.einsum("ij,j->i", means, direction) / lengths * (clips != to.clip.pk)
 
@@ -146,15 +162,25 @@ def describe(study: Study, ids: Iterable[int]) -> list[Described]:
     for clip, digits in (ratings.lab() if lab else ratings.crowd()).values_list("clip", "scores"):
         scores[clip].append(digits)
     clips = Clip.objects.in_bulk(ids)
-    return [
-        Described(clips[pk], mean_scores(scores[pk], study.raters_per_clip), lab)
-        for pk in ids
-        if pk in clips
-    ]
+    return [Described(clips[pk], _vector(study, scores[pk]), lab) for pk in ids if pk in clips]
 
 
-def mean_scores(ratings: Sequence[str], times: int = 1) -> list[float | None] | None:
-    return summarise(ratings, lambda scores: round(fmean(scores) * times, 6)) or None
+def _vector(study: Study, ratings: Sequence[str]) -> list[float | None] | None:
+    """What `action_vectors` gives for one clip, without loading pandas into a web worker."""
+    if not ratings:
+        return None
+    vector: list[float | None] = []
+    for column, steps in zip(study.task.columns, summarise(ratings, list), strict=True):
+        given = steps or []
+        if column.block.scale:
+            sums = [sum(given) + len(given) * column.block.scale[0]]
+        else:
+            sums = [given.count(step) for step in range(len(column.answers))]
+        vector += [
+            round(total * study.raters_per_clip / len(given), 6) if given else None
+            for total in sums
+        ]
+    return vector
 
 
 def _best(study: Study, score: "Callable[..., np.ndarray]", count: int) -> dict[int, float]:

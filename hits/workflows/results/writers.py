@@ -8,6 +8,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 from analysis.errors import InputError
 from analysis.files import replacing
+from hits.workflows.results.details import NPZ_NAMES
 from hits.workflows.results.fields import Field
 
 FORMATS = ("csv", "parquet", "npz")
@@ -108,10 +109,12 @@ def _write_npz(table: Any, actions: list[str], file: BinaryIO) -> None:
     def array(name: str) -> np.ndarray:
         column = table[name]
         if pa.types.is_string(column.type):
-            return column.to_numpy().astype(str)
+            return column.fill_null("").to_numpy().astype(str)
         return (column.cast(pa.float64()) if column.null_count else column).to_numpy()
 
-    arrays = {name: array(name) for name in table.column_names if name not in actions}
+    # A block of choices may have a name that the file has another use for.
+    others = [name for name in table.column_names if name not in actions]
+    arrays = {name + "_" * (name in NPZ_NAMES): array(name) for name in others}
     arrays |= {"actions": np.array(actions), "scores": np.column_stack([*map(array, actions)])}
     np.savez_compressed(file, allow_pickle=False, **arrays)
 

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from analysis.screening.paper_rule import MIN_ACTIONS, high_score_limit, rule_suits
+from analysis.tasks.scales import on_paper_scale
 from hits.models import Rater, Study
 from hits.models.studies import CHECKS, Response
 
@@ -43,13 +44,17 @@ def in_force(study: Study) -> list[Check]:
 
 
 def _why_milder(study: Study, rule: Rater.Rule) -> str:
+    if rule == Rule.HIGH_SCORES and not on_paper_scale(study.task.columns):
+        return "It is for scores from 0 to 4."
     if getattr(study, CHECKS[rule]) != Response.AUTO:
         return ""
-    if rule == Rule.HIGH_SCORES and not rule_suits(study.action_names):
+    if rule == Rule.HIGH_SCORES and not rule_suits(study.task.columns):
         return "It was made for the paper's 20 actions. On this list, honest raters can trip it."
     if rule != Rule.HIGH_SCORES and not study.extra_checks:
         return "The extra checks are off."
-    if rule == Rule.GOLD and not rule_suits(study.action_names):
+    if rule == Rule.AGREEMENT and not any(block.scale for block in study.task.blocks):
+        return "An honest listener may be poor at naming sounds, so choices exclude nobody."
+    if rule == Rule.GOLD and not rule_suits(study.task.columns):
         return "Its limits suit the paper's 20 actions. On this list, honest raters can trip it."
     return ""
 
@@ -68,6 +73,8 @@ def _finds(study: Study, rule: Rater.Rule) -> str:
     disagrees = (
         f"agreed with their peers less than {study.agreement_threshold:g}, where 1 is typical"
     )
+    if rule == Rule.AGREEMENT and not any(block.scale for block in study.task.blocks):
+        return disagrees
     return {
         Rule.HIGH_SCORES: f"gave a 3 or 4 to at least {limit} of the {width} actions for one clip",
         Rule.CONSTANT: "gave every clip the same answer, where others would not",
@@ -76,8 +83,8 @@ def _finds(study: Study, rule: Rater.Rule) -> str:
         Rule.GOLD: "clearly contradicted the lab on hidden clips with an obvious answer",
         Rule.AGREEMENT: (
             f"{disagrees}, and showed no consistent way of hearing"
-            if rule_suits(study.action_names)
-            else f"seemed to score at random or, on a long list of mostly zeros, {disagrees}"
+            if rule_suits(study.task.columns)
+            else f"seemed to score at random or, where most scores are the lowest, {disagrees}"
         ),
         Rule.HEADPHONES: "failed every attempt at the headphone check",
     }[rule]

@@ -186,7 +186,7 @@ def _choose_gold(study: Study) -> None:
     if study.runs(Rule.GOLD) and lab.exists():
         from analysis.screening.gold import gold_keys
 
-        keys = gold_keys(frames.ratings_frame(study, lab, gaps=True), study.action_names)
+        keys = gold_keys(frames.ratings_frame(study, lab, gaps=True), study.task.columns)
     old = dict(study.clips.filter(gold_key__gt="").values_list("pk", "gold_key"))
     chosen = sorted(keys, key=lambda clip: clip not in old)[:GOLD_CLIPS]
     new = dict.fromkeys(old, "") | {clip: keys[clip] for clip in chosen}

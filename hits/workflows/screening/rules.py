@@ -114,13 +114,13 @@ def without_headphones(study: Study) -> Faults:
 
 
 def missed_gold(study: Study) -> Faults:
-    from analysis.screening.gold import judge_gold
+    from analysis.screening.gold import judge_gold, levelling
 
     keyed = study.clips.filter(gold_key__gt="")
     gold = Rating.objects.finished().filter(kind=Rating.Kind.GOLD, clip__in=keyed)
-    answers = defaultdict(list)
+    answers, levelled = defaultdict(list), levelling(study.task.columns)
     for rater, key, scores in gold.values_list("rater", "clip__gold_key", "scores"):
-        answers[rater].append((key, scores))
+        answers[rater].append((key, levelled(scores)))
     reasons = {rater: reason for rater, pairs in answers.items() if (reason := judge_gold(pairs))}
     return _faults(study, Rule.GOLD, reasons)
 
@@ -131,7 +131,7 @@ def constant(study: Study, ratings: "pd.DataFrame", **raters: Collection[int]) -
 
     if not study.runs(Rule.CONSTANT):
         return {}
-    verdicts = screen_by_repeats(ratings, study.action_names, **raters)
+    verdicts = screen_by_repeats(ratings, study.task.columns, **raters)
     reasons = {
         rater: f"Gave the same answer to every clip: {clips} of {clips}."
         for rater, clips in verdicts.clips[verdicts.careless].items()
@@ -146,7 +146,7 @@ def disagreeing(study: Study, ratings: "pd.DataFrame", **raters: Collection[int]
     if not study.runs(Rule.AGREEMENT):
         return {}
     threshold = study.agreement_threshold
-    verdicts = screen_by_agreement(ratings, study.action_names, threshold=threshold, **raters)
+    verdicts = screen_by_agreement(ratings, study.task.columns, threshold=threshold, **raters)
     differing = {
         rater: Fault(Rule.AGREEMENT, reason, excludes=False)
         for rater, reason in verdicts.reason[verdicts.differs].items()

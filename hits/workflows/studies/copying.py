@@ -8,6 +8,7 @@ from django.db.models.functions import Cast
 
 from analysis.protocol import Action
 from analysis.scores import UNSCORED, rearrange
+from analysis.tasks import Column
 from analysis.wording import counted
 from hits.db import bulk
 from hits.models import Clip, ErasedRater, Rater, Rating, Role, Study
@@ -22,7 +23,7 @@ class Copied(NamedTuple):
     study: Study
     clips: int
     lab_ratings: int
-    unscored: list[str]  # the actions that are new, or whose meaning is
+    unscored: list[str]  # the actions that are new, or whose meaning or scale is
 
     def __str__(self) -> str:
         brought = f"{counted(self.clips, 'clip')} and {counted(self.lab_ratings, 'lab rating')}"
@@ -72,15 +73,15 @@ def make_copy(study: Study, clips: QuerySet[Clip], **changes: Any) -> Copied:
         study_id=copy.pk,
     )
 
-    # A score answers a name and its meaning, so it does not carry over to a reworded action.
-    old = {_wording(action): at for at, action in enumerate(study.actions)}
-    places = [old.get(_wording(action)) for action in copy.actions]
+    # A score answers a name and its meaning on one scale, so it carries over only if all three do.
+    old = {_asked(column): at for at, column in enumerate(study.task.columns)}
+    places = [old.get(_asked(column)) for column in copy.task.columns]
     unscored = [name for name, at in zip(copy.action_names, places, strict=True) if at is None]
     return Copied(copy, copy.clips.count(), _copy_lab_ratings(study, copy, places), unscored)
 
 
-def _wording(action: dict[str, str]) -> tuple[str, str]:
-    return action["name"].casefold(), action["meaning"].casefold()
+def _asked(column: Column) -> tuple[object, ...]:
+    return column.name.casefold(), column.meaning.casefold(), column.answers
 
 
 def _copy_lab_ratings(study: Study, copy: Study, places: Sequence[int | None]) -> int:
@@ -93,7 +94,7 @@ def _copy_lab_ratings(study: Study, copy: Study, places: Sequence[int | None]) -
     ]
     rated = {rater for _, rater, _ in rows}
     lab = [r for r in study.raters.filter(route=Rater.Route.LAB).order_by("pk") if r.pk in rated]
-    same = ("route", "external_id", "simulated", "decided")
+    same = ("route", "external_id", "simulated", "decided", "group")
     twins = Rater.objects.bulk_create(
         Rater(study=copy, **{field: getattr(rater, field) for field in same}) for rater in lab
     )

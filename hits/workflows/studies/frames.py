@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def counted(study: Study, *, unscreened: bool = False) -> RatingQuerySet:
-    """The ratings that results are made from."""
+    """The ratings that results are made from, of every kind. Repeats and gold are among them."""
     ratings = Rating.objects.filter(rater__study=study)
     return ratings.finished() if unscreened else ratings.accepted()
 
@@ -27,14 +27,14 @@ def ratings_frame(
 ) -> "pd.DataFrame":
     """`rater` holds row IDs. So does `filename`, which is faster, unless `named` is set.
 
-    Ratings that lack some action are left out unless the caller can take `gaps`, which are NaN.
+    Answers are on their own scales. Ratings that lack some action are left out unless the caller
+    can take `gaps`, which are NaN.
     """
     import pandas as pd
 
-    from analysis.frames import score_matrix
+    from analysis.frames import answer_frame
 
     ratings = ratings if gaps else ratings.filter(WHOLE)
     rows = ratings.values_list("clip__filename" if named else "clip", "rater", "scores")
     frame = pd.DataFrame(list(rows.order_by("pk")), columns=["filename", "rater", "scores"])
-    scores = score_matrix(frame.pop("scores").tolist(), len(study.actions))
-    return frame.join(pd.DataFrame(scores, columns=study.action_names))
+    return frame.join(answer_frame(frame.pop("scores").tolist(), study.task.columns))

@@ -110,7 +110,8 @@ def test_further_columns_are_kept_unless_they_could_identify_a_rater():
         "a.wav,annabel,young,812,192.0.2.1,5f3,annabel.txt,street,0,4\n"
     )
     (row,), reading = understood(text)
-    assert (reading.kept, row.details) == (["group", "rt_ms", "source"], ("young", "812", "street"))
+    assert (reading.kept, row.details) == (["rt_ms", "source"], ("812", "street"))
+    assert row.group == "young"
     assert "not kept: 'IPAddress', 'PROLIFIC_PID', 'log'" in reading.warnings[0]
 
 
@@ -195,7 +196,8 @@ def test_problems_are_listed_together_with_row_column_and_value():
     assert refusal(HEADER + rows).splitlines() == [
         "file.csv, row 2, column 'tapping': '7' is not a score from 0 to 4.",
         "file.csv, row 4, column 'door slam': is empty.",
-        "file.csv, row 5, column 'door slam': '2.5' is not a score from 0 to 4.",
+        "file.csv, row 5, column 'door slam': '2.5' is not a score from 0 to 4 "
+        "(to round decimals to whole points, give --round).",
         "file.csv, row 5, column 'rater': 'NA' stands for a missing value, but one is needed.",
         "file.csv, row 6, column 'rater': '1' has already rated 'a' in row 2.",
         "file.csv, row 7: has 5 cells, but the header has 4.",

@@ -4,6 +4,7 @@ A `Rating` row is the newest import's word on one rater and clip. Older words wa
 """
 
 import json
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from operator import itemgetter
@@ -25,6 +26,7 @@ Slot = tuple[bool, Key]
 # A row with no rater is a rater of its own, called by this, its import's tag and its row.
 UNNAMED = "unnamed-"
 PART = 500
+REPEAT_COLUMNS = ["clip_id", "rater_id", "scores", "rejected", "imported_by_id"]
 
 
 class Stored(NamedTuple):
@@ -34,6 +36,8 @@ class Stored(NamedTuple):
     scores: str
     rejected: bool
     details: dict[str, str] | None
+    group: str  # the rater's
+    repeat: str  # the scores of their second hearing, if it was imported too
 
 
 class Reversal(NamedTuple):
@@ -55,18 +59,23 @@ def is_simulated(row: RatingRow) -> bool:
 
 def stored_ratings(study: Study, *conditions: Q) -> dict[Slot, Stored]:
     ratings = Rating.objects.filter(*conditions, rater__study=study)
-    rows = ratings.values_list(
+    rows = ratings.regular().values_list(
         "rater__route",
         "rater__external_id",
         "clip",
-        *Stored._fields[:-1],
+        *("pk", "rater", "imported_by", "scores", "rejected"),
         Cast("details", TextField()),
+        "rater__group",
     )
+    again = _imported_repeats(study).values_list("rater", "clip", "scores")
+    repeats = {(rater, clip): scores for rater, clip, scores in again}
     # Few values are distinct, so caching saves both the parsing and a copy of each.
     lab, name, parse = Rater.Route.LAB.value, cache(str), cache(json.loads)
     return {
-        (route == lab, (name(rater), clip)): Stored._make((*rest, details and parse(details)))
-        for route, rater, clip, *rest, details in rows.iterator(5000)
+        (route == lab, (name(rater), clip)): Stored._make(
+            (*rest, details and parse(details), name(group), repeats.get((rest[1], clip), ""))
+        )
+        for route, rater, clip, *rest, details, group in rows.iterator(5000)
     }
 
 
@@ -116,6 +125,10 @@ def save(
     )
 
     _insert(record, new, columns)
+    if study.task.repeats:
+        kept = {key: rows[key].repeat or old.repeat for key, old in known.items()}
+        _save_repeats(record, rows, kept | {key: row.repeat for key, row in new.items()})
+    _set_groups(study, lab, {name: row.group for (name, _), row in rows.items() if row.group})
     if removed:
         drop_idle_raters(study)
 
@@ -127,6 +140,8 @@ def details_after(old: Stored, row: RatingRow, columns: Sequence[str]) -> dict[s
 def differs(old: Stored, row: RatingRow, columns: Sequence[str]) -> bool:
     """A file that was imported before further columns were kept changes nothing if repeated."""
     if (old.scores, old.rejected) != (row.scores, row.rejected):
+        return True
+    if row.group not in ("", old.group) or row.repeat not in ("", old.repeat):
         return True
     is_older = old.imported_by is None and old.details is None
     return bool(columns) and not is_older and old.details != details_after(old, row, columns)
@@ -149,8 +164,8 @@ def reversal(record: Import) -> Reversal:
         slot: version for slot, version in newest.items() if version.scores and slot not in taken
     }
     reverted = sum(
-        slot not in own or own[slot][3:] != (version.scores, version.rejected, version.details)
-        for slot, version in restored.items()
+        slot not in own or own[slot][3:] != (v.scores, v.rejected, v.details, v.group, v.repeat)
+        for slot, v in restored.items()
     )
     kept = record.rating_versions.exclude(scores="").count()
     return Reversal(len(own.keys() - restored.keys()), list(restored.values()), reverted, kept)
@@ -185,6 +200,13 @@ def reverse(record: Import, restored: list[RatingVersion]) -> None:
             for version in versions
         ]
         _create(Rating, ratings)
+        repeats = [
+            (v.clip_id, ids[v.rater], v.repeat, v.rejected, v.imported_by_id)
+            for v in versions
+            if v.repeat
+        ]
+        bulk.insert(Rating, REPEAT_COLUMNS, repeats, kind=Rating.Kind.REPEAT)
+        _set_groups(study, lab, {version.rater: version.group for version in versions})
     for part in parts([version.pk for version in restored]):
         RatingVersion.objects.filter(pk__in=part).delete()
     drop_idle_raters(study)
@@ -223,14 +245,58 @@ def _insert(record: Import, rows: Mapping[Key, RatingRow], columns: Sequence[str
     bulk.insert(Rating, names, values, imported_by_id=record.pk)
 
 
+def _imported_repeats(study: Study) -> QuerySet[Rating]:
+    if not study.task.repeats:
+        return Rating.objects.none()
+    return Rating.objects.filter(rater__study=study, kind=Rating.Kind.REPEAT, assignment=None)
+
+
+def _save_repeats(
+    record: Import, rows: Mapping[Key, RatingRow], repeats: Mapping[Key, str]
+) -> None:
+    """A second hearing belongs to the same import as its first, and comes and goes with it."""
+    first = Rating.objects.regular().filter(
+        clip=OuterRef("clip"), rater=OuterRef("rater"), imported_by=OuterRef("imported_by")
+    )
+    _imported_repeats(record.study).filter(~Exists(first)).delete()
+    ids = dict(people(record.study, lab=record.lab).values_list("external_id", "pk"))
+    values = [
+        (clip, ids[rater], scores, rows[rater, clip].rejected, record.pk)
+        for (rater, clip), scores in repeats.items()
+        if scores
+    ]
+    bulk.insert(Rating, REPEAT_COLUMNS, values, kind=Rating.Kind.REPEAT)
+
+
+def _set_groups(study: Study, lab: bool, groups: Mapping[str, str]) -> None:
+    """By raters' names. Someone who came by a group's link stays in that group."""
+    by_link = Exists(Assignment.objects.filter(rater=OuterRef("pk")).exclude(launch__group=""))
+    raters = people(study, lab=lab).exclude(by_link).values_list("pk", "external_id", "group")
+    moving = defaultdict(list)
+    for pk, name, group in raters if groups else ():
+        if groups.get(name, group) != group:
+            moving[groups[name]].append(pk)
+    for group, ids in moving.items():
+        for part in parts(ids):
+            Rater.objects.filter(pk__in=part).update(group=group)
+
+
 def _archive(study: Study, ratings: Mapping[Slot, Stored]) -> None:
     if not ratings:
         return
     simulated = set(study.raters.filter(simulated=True).values_list("pk", flat=True))
     columns = ["lab", "rater", "clip_id", "simulated", "rating_number", "rater_number"]
-    columns += ["imported_by_id", "scores", "rejected", "details"]
+    columns += ["imported_by_id", "scores", "rejected", "details", "group", "repeat"]
     rows = (
-        (lab, *key, old.rater in simulated, *old[:5], old.details and json.dumps(old.details))
+        (
+            lab,
+            *key,
+            old.rater in simulated,
+            *old[:5],
+            old.details and json.dumps(old.details),
+            old.group,
+            old.repeat,
+        )
         for (lab, key), old in ratings.items()
     )
     bulk.insert(RatingVersion, columns, rows)

@@ -11,12 +11,13 @@ from django.db.models import Q
 
 from analysis.errors import InputError
 from analysis.progress import Progress, silent
-from analysis.scores import decode
 from analysis.tables import RatingRow, Reading, Scoring, overlap, people, read_ratings
 from analysis.tables.cells import listed
+from analysis.tables.hearings import fold_repeats
 from analysis.tables.names import Names
 from analysis.tables.overlap import Key
 from analysis.tables.scores import look_coded_from_one
+from analysis.tasks.scales import on_paper_scale
 from hits.models import Import, Rating, Role, Study
 from hits.models.raters import pseudonym
 from hits.workflows.options import option
@@ -33,7 +34,7 @@ OVERLAPS = {
     "merge": "It repeats or corrects some rows, and the others stay",
     "add": "It is by other people",
 }
-LOWEST_SCORES = {"": "0, but ask if there is none", "0": "0", "1": "1, so take 1 off every score"}
+LOWEST_SCORES = {"": "As on the study's scales", "0": "0", "1": "1"}
 
 
 class RatingsFile(ImportOptions):
@@ -47,6 +48,7 @@ class RatingsFile(ImportOptions):
     overlap: str = option("", choices=OVERLAPS, label="If it overlaps an earlier file")
     lowest_score: str = option("", choices=LOWEST_SCORES, label="The lowest answer is coded as")
     unscored: bool = option(False, label="Leave actions without an answer unscored")
+    round: bool = option(False, label="Round scores that have decimals, as a slider's may")
 
 
 def import_ratings(actor: Actor, options: RatingsFile, progress: Progress = silent) -> RatingImport:
@@ -80,23 +82,30 @@ def add_ratings(actor: Actor, rows: list[RatingRow], *, lab: bool) -> None:
 
 def _read(study: Study, options: RatingsFile, reading: Reading) -> list[RatingRow]:
     # A pilot may have had fewer actions. A crowd's rating would take a slot without filling it.
-    scoring = Scoring(int(options.lowest_score or 0), options.lab, options.unscored)
+    scoring = Scoring(
+        lowest=int(options.lowest_score) if options.lowest_score else None,
+        fewer_actions=options.lab,
+        empty_cells=options.unscored,
+        rounding=options.round,
+        repeats=study.task.repeats > 0,
+    )
     if name := options.rater.strip():
         reading.chosen = {"rater": "", **reading.chosen}
-    rows = read_ratings(options.file, study.action_names, reading, scoring)
+    rows = read_ratings(options.file, study.task.columns, reading, scoring)
     if not study.simulated and any(map(rating_history.is_simulated, rows)):
         raise InputError("This file holds simulated ratings, which cannot enter a real study.")
     if name and any(map(people.names_raters, reading.header)):
         raise InputError("This file has a column of raters, so give it no rater's name.")
-    return [row._replace(rater=name) for row in rows] if name else rows
+    rows = [row._replace(rater=name) for row in rows] if name else rows
+    return fold_repeats(rows, reading) if scoring.repeats else rows
 
 
 def _add(
     actor: Actor, record: Import, rows: list[RatingRow], options: RatingsFile, reading: Reading
 ) -> None:
-    study, actions = actor.study, actor.study.action_names
+    study, columns = actor.study, actor.study.task.columns
     with nullcontext() if options.dry_run else study.locked():
-        if Study.objects.get(pk=study.pk).action_names != actions:
+        if Study.objects.get(pk=study.pk).task.columns != columns:
             raise InputError("The study's actions changed meanwhile. Import the file again.")
         keyed = _by_rater_and_clip(study, rows, options, reading)
         _refuse_own_export(study, keyed)
@@ -108,7 +117,11 @@ def _add(
         _count(record, plan, stored, reading)
         if record.added and not {"rater"} & {*reading.columns, *reading.chosen}:
             _refuse_unrecognised_raters(rows, reading)
-        if (record.added or record.updated) and not options.lowest_score:
+        if (
+            (record.added or record.updated)
+            and not options.lowest_score
+            and on_paper_scale(columns)
+        ):
             _refuse_codes_from_one(rows, reading)
         if options.dry_run:
             return
@@ -263,6 +276,8 @@ def _refuse_codes_from_one(rows: list[RatingRow], reading: Reading) -> None:
 def _shown(row: RatingRow, study: Study, reading: Reading) -> dict[str, Any]:
     shown: dict[str, Any] = {"filename": row.filename, "rater": row.rater or None}
     shown["status"] = "rejected" if row.rejected else "accepted"
-    shown.update(zip(study.action_names, decode(row.scores), strict=True))
+    if row.group:
+        shown[people.own_column(people.GROUP, study.action_names)] = row.group
+    shown |= study.task.decode(row.scores)
     details = zip(reading.kept, row.details, strict=True)
     return shown | {name: value for name, value in details if name not in shown}
