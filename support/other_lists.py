@@ -63,7 +63,7 @@ def cut_ratings(published, actions, design, rng):
     return _frame(scores.reshape(-1, len(actions)), actions, *design.layout(rng))
 
 
-def scale_ratings(scales: Sequence[str], design, rng):
+def scale_ratings(scales: Sequence[str], design, rng, ends=(0, MAX_SCORE)):
     """Dense scores from people who differ in taste, in care and in their use of the scale.
 
     Two people's scores on a scale correlate by about 0.2 to 0.5, depending on the study.
@@ -88,7 +88,8 @@ def scale_ratings(scales: Sequence[str], design, rng):
     taste = 0.25 * impressions(people)[raters] + 0.4 * trait(0.3) * impressions(len(clips))
     slips = trait(0.3) * rng.normal(0, 0.45, heard.shape)
     level = rng.uniform(1.3, 2.9, width) + rng.normal(0, 0.3, (people, 1))[raters]
-    scores = np.rint(level + trait(0.3) * (heard + taste + slips)).clip(0, MAX_SCORE)
+    shares = (level + trait(0.3) * (heard + taste + slips)) / MAX_SCORE
+    scores = np.rint(ends[0] + shares * (ends[1] - ends[0])).clip(*ends)
     return _frame(scores.astype(int), scales, clips, raters)
 
 

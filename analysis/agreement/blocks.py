@@ -18,7 +18,7 @@ from analysis.agreement.coefficients import fleiss_kappas, kappa, landis_koch
 from analysis.agreement.moments import Scores
 from analysis.agreement.tallies import comparable, counts_by_clip, with_overall
 from analysis.tasks import Column
-from analysis.tasks.scales import is_long, on_paper_scale
+from analysis.tasks.scales import on_paper_scale
 
 RELIABILITIES = (0.7, 0.8, 0.9)
 COMPARISONS = ("crowd", "lab_vs_crowd", "pooled", "lab")
@@ -42,7 +42,7 @@ def measure_block(
     rng: Generator,
 ) -> Measured:
     block = columns[0].block
-    measure = _choices if block.choices else _long_scale if is_long(block) else _short_scale
+    measure = _choices if block.choices else _long_scale if block.is_slider else _short_scale
     figures, clips = measure(crowd, lab, columns, resamples, rng)
     sections = [section(each, raters_per_clip) for each in figures]
     if not on_paper_scale(columns):

@@ -46,7 +46,8 @@ def agreement_report(
         raise InputError(f"Ask for 0 to {MAX_RESAMPLES:,} bootstrap resamples.")
     lab = crowd[:0] if lab is None else lab
     rng, blocks = np.random.default_rng(seed), by_block(actions)
-    per_block, per_action, clips = {}, {}, []
+    per_action: dict[str, Any] = {}
+    per_block, clips = {}, []
     for name, columns in blocks.items():
         measured = measure_block(crowd, lab, columns, raters_per_clip, bootstrap, rng)
         per_block[name], *each = measured.sections

@@ -7,7 +7,13 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import InputError
-from analysis.protocol import ACTION_NAMES, AGREEMENT_THRESHOLD, HIGH_SHARE, MIN_CLIPS_JUDGED
+from analysis.protocol import (
+    ACTION_NAMES,
+    AGREEMENT_THRESHOLD,
+    HIGH_SHARE,
+    MAX_SCORE,
+    MIN_CLIPS_JUDGED,
+)
 from analysis.screening.arrays import TINY, Ratings
 from analysis.screening.consensus import Consensus, measure_consensus
 from analysis.screening.consistency import find_consistent
@@ -124,7 +130,9 @@ def screen_by_agreement(
         zeros = np.average((scores == 0).mean(axis=1), weights=varied[raters] + TINY)
         doubt = MISSED_CHECK * names.isin(inattentive) + STAYING * was_excluded
         judged = np.bincount(raters, was_excluded[raters] | ~spent[clips]) >= MIN_CLIPS_JUDGED
-        guesses = find_guessers(table, scales, varied, sparse=zeros >= SPARSE_ZEROS, doubt=doubt)
+        # On a scale of few points, that many lowest scores are no more than chance would give.
+        sparse = zeros >= SPARSE_ZEROS and all(len(s.answers) > MAX_SCORE for s in scales)
+        guesses = find_guessers(table, scales, varied, sparse=sparse, doubt=doubt)
         guesses &= judged & varied & ~is_trusted & (threshold > 0)
         decisive = zeros >= DECISIVE_ZEROS and len(scales) >= DECISIVE_ACTIONS
     consistent = find_consistent(table, consensus, low | guesses)

@@ -10,7 +10,6 @@ from functools import cache
 from analysis.scores import UNSCORED, encode
 from analysis.tables.cells import MISSING, CellError, listed, unescape
 from analysis.tasks import Column
-from analysis.tasks.scales import is_long
 
 _MINUS = str.maketrans("\N{MINUS SIGN}\N{EN DASH}\N{HYPHEN}", "---")
 _SCORE = re.compile(
@@ -78,7 +77,7 @@ def _step(text: str, column: Column, scoring: Scoring) -> int:
         raise CellError(problem)
     score = float(found["number"].replace(",", "."))
     if not low <= score <= high:
-        from_one = score == len(column.answers) and low < 1 and not is_long(column.block)
+        from_one = score == len(column.answers) and low < 1 and not column.block.is_slider
         raise CellError(problem + " (for answers coded from 1, give --lowest-score 1)" * from_one)
     if not (score.is_integer() or scoring.rounding):
         raise CellError(f"{problem} (to round decimals to whole points, give --round)")

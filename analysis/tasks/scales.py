@@ -5,11 +5,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from analysis.protocol import MAX_SCORE
-from analysis.tasks.task import PAPER, Block, Column
+from analysis.tasks.task import PAPER, Column
 
 PAPER_SCALE = (0, MAX_SCORE)
-# A scale with more points than this is treated as continuous.
-MAX_SHORT_SCALE = 11
 
 Columns = Sequence[Column | str]
 """A task's columns. A name alone stands for an action that is scored from 0 to 4."""
@@ -48,10 +46,6 @@ def names_of(actions: Columns) -> list[str]:
 
 def on_paper_scale(actions: Columns) -> bool:
     return all(isinstance(each, str) or each.block.scale == PAPER_SCALE for each in actions)
-
-
-def is_long(block: Block) -> bool:
-    return block.scale is not None and block.scale[1] - block.scale[0] >= MAX_SHORT_SCALE
 
 
 def by_block(actions: Columns) -> dict[str, list[Column]]:

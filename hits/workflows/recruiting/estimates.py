@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from django.db.models import Avg, Count, Max, Sum
 
+from analysis.tasks import Block
 from hits.models import Rater, Study
 from hits.models.studies import Response
 from hits.workflows.studies.slots import unplaced_extra_ratings
@@ -13,6 +14,12 @@ from hits.workflows.studies.slots import unplaced_extra_ratings
 INTRODUCTION = 90
 CHECKS = 110  # headphones and attention
 PER_ACTION = 1.2
+PER_SLIDER = 2.5
+PER_CHOICE, PER_OPTION = 2, 0.3  # to choose, and to read each of the first `OPTIONS_READ`
+OPTIONS_READ = 30
+PER_BLOCK = 1.5  # to turn to each prompt after the first
+PER_QUESTION = 6
+PER_WORD = 0.3  # of the researcher's own instructions
 PLAYS = 1.5
 LAB_CLIPS = 2  # practice and gold
 SCREEN_OUT_MINUTES = 4  # the introduction, and both attempts at the headphone check
@@ -91,13 +98,26 @@ def screens_out(study: Study) -> bool:
 
 def seconds(study: Study, clips: Audio) -> float:
     """One assignment, for a newcomer, who meets every check."""
-    per_clip = PLAYS * clips.mean_ms / 1000 + PER_ACTION * len(study.actions)
-    total = INTRODUCTION + study.clips_per_assignment * per_clip
+    task, dealt = study.task, study.clips_per_assignment
+    answering = sum(map(_to_answer, task.blocks)) + PER_BLOCK * (len(task.blocks) - 1)
+    per_clip = PLAYS * clips.mean_ms / 1000 + answering
+    total = INTRODUCTION + (dealt + _repeats(study)) * per_clip
+    total += PER_WORD * len(task.instructions.split()) + PER_QUESTION * len(task.questions)
     if study.runs(Rater.Rule.HEADPHONES) or study.runs(Rater.Rule.ATTENTION):
         total += CHECKS
     if study.runs(Rater.Rule.GOLD):
         total += LAB_CLIPS * per_clip
     return total
+
+
+def _to_answer(block: Block) -> float:
+    if block.choices:
+        return PER_CHOICE + PER_OPTION * min(len(block.choices), OPTIONS_READ)
+    return len(block.items) * (PER_SLIDER if block.is_slider else PER_ACTION)
+
+
+def _repeats(study: Study) -> int:
+    return min(study.task.repeats, study.clips_per_assignment)
 
 
 def minutes(study: Study, clips: Audio) -> int:
@@ -108,4 +128,5 @@ def audio_paid_for(study: Study, clips: Audio, paid_minutes: int) -> int:
     """The most audio that one assignment may hold, in milliseconds."""
     spare = max(paid_minutes * 60 - seconds(study, clips), 0) + paid_minutes * 60 * (OVERRUN - 1)
     usual = study.clips_per_assignment * clips.mean_ms
-    return max(math.ceil(usual + spare / PLAYS * 1000), clips.longest_ms)
+    plays = PLAYS * (1 + _repeats(study) / study.clips_per_assignment)
+    return max(math.ceil(usual + spare / plays * 1000), clips.longest_ms)

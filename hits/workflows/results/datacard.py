@@ -4,8 +4,7 @@ import re
 from importlib.metadata import version
 from typing import Any
 
-from analysis.tasks import PAPER, Block, Task
-from analysis.tasks.scales import is_long
+from analysis.tasks import Block, Task
 from analysis.wording import counted, joined
 from hits.models import Rater, RuleChange, Study
 from hits.models.studies import Response
@@ -77,15 +76,13 @@ def _task(study: Study, found: Facts, changes: list[RuleChange]) -> list[str]:
     changed = {change.rule for change in changes} & {"clips_per_assignment", "allow_rest_zero"}
     when = "Under the present settings" if changed or study.rules_recorded_from else "Throughout"
     elsewhere = sum(found.raters.values()) > found.rated_here
-    task, noun = study.task, "action" if _is_the_papers_grid(study.task) else "item"
+    task, noun = study.task, "action" if study.task.has_papers_scale else "item"
     explained = sum(bool(column.meaning) for column in task.columns)
     prompts = joined(f"“{block.prompt}”" for block in task.blocks)
     shuffled = joined(block.name for block in task.blocks if block.shuffle)
     questions = joined(f"“{question.prompt}”" for question in task.questions)
     offered = "a" if study.allow_rest_zero else "no"
-    button = f", and the page offered {offered} “Rate the rest 0” button" * any(
-        block.scale and block.scale[0] == 0 and not is_long(block) for block in task.blocks
-    )
+    button = f", and the page offered {offered} “Rate the rest 0” button" * task.suits_rest_zero
     return _those(
         *((True, sentence) for sentence in _blocks(task)),
         (study.copied_from, f"It began as a copy of the study {study.copied_from}."),
@@ -114,14 +111,8 @@ def _task(study: Study, found: Facts, changes: list[RuleChange]) -> list[str]:
     )
 
 
-def _is_the_papers_grid(task: Task) -> bool:
-    return [(each.scale, each.labels) for each in task.blocks] == [
-        (each.scale, each.labels) for each in PAPER.blocks
-    ]
-
-
 def _blocks(task: Task) -> list[str]:
-    if _is_the_papers_grid(task):
+    if task.has_papers_scale:
         return [
             f"The study has {len(task.names)} actions, each scored from 0 (very unlikely) to "
             f"4 (very likely): {', '.join(task.names)}."

@@ -4,22 +4,21 @@ from collections import defaultdict
 
 import numpy as np
 
-from analysis.protocol import MAX_SCORE
-from analysis.simulation import scoring
+from analysis.scores import decode
+from analysis.simulation.tasks import invented_answers, with_slips
 from hits.models import Rating, Study
 
 # With fewer of the lab's clips to copy from, a rater would seem to repeat one answer.
 ENOUGH_CLIPS = 10
-SLIPS = 0.15  # the share of scores above 0 that a rater gives one higher or lower
 
 
 class Answers:
     def __init__(self, study: Study) -> None:
-        lab: dict[int, list[list[int]]] = defaultdict(list)
-        given = Rating.objects.lab().accepted().filter(rater__study=study).order_by("pk")
+        self.columns = study.task.columns
+        lab: dict[int, list[list[int | None]]] = defaultdict(list)
+        given = Rating.objects.lab().accepted().whole().filter(rater__study=study).order_by("pk")
         for clip, scores in given.values_list("clip", "scores"):
-            if scores.isdigit():
-                lab[clip].append(list(map(int, scores)))
+            lab[clip].append(decode(scores))
         self.are_the_labs = len(lab) >= ENOUGH_CLIPS
 
         clips = list(study.clips.order_by("pk").values_list("pk", "category", "digest"))
@@ -36,11 +35,10 @@ class Answers:
                 models = alike if len(alike) > 1 else rated
                 self._lab[clip] = lab[models[number % len(models)]]
             else:
-                self._invented[clip] = scoring.invented_truth(digest.encode(), len(study.actions))
+                self._invented[clip] = digest.encode()
 
     def honest(self, clip: int, rng: np.random.Generator) -> np.ndarray:
+        """The steps of one rating."""
         if clip in self._invented:
-            return scoring.honest_scores(self._invented[clip], rng)
-        scores = rng.choice(self._lab[clip])
-        slips = rng.choice([-1, 0, 1], len(scores), p=[SLIPS / 2, 1 - SLIPS, SLIPS / 2])
-        return (scores + slips * (scores > 0)).clip(0, MAX_SCORE)
+            return invented_answers(self.columns, self._invented[clip], rng)
+        return with_slips(self.columns, rng.choice(np.array(self._lab[clip])), rng)

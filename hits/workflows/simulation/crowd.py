@@ -10,12 +10,14 @@ from django.db.models import F
 from django.utils import timezone
 
 from analysis.errors import InputError
+from analysis.scores import encode
 from analysis.simulation import scoring
+from analysis.simulation.tasks import about_themselves, in_style
 from hits.models import Assignment, Offer, Rating
 from hits.platforms.interface import Exit
 from hits.platforms.sandbox import Sandbox
 from hits.platforms.sandbox.market import Work
-from hits.workflows.collecting import checks, leases, saving
+from hits.workflows.collecting import checks, leases, raters, saving
 from hits.workflows.collecting.refusals import RefusedError
 from hits.workflows.recruiting import admission, tickets
 from hits.workflows.simulation.answers import Answers
@@ -92,6 +94,8 @@ class Crowd:
             self.screened_out += 1
             self._leave(work, refusal.exit)
             return
+        if questions := self.study.task.questions:
+            raters.answer_questions(assignment, about_themselves(questions, self.rng))
         self._rate(work.worker, assignment)
         for number, check in enumerate(assignment.attention, 1):
             guesses = work.worker in self.careless and self.rng.random() < 0.5
@@ -117,9 +121,9 @@ class Crowd:
         dealt = list(ratings.values_list("pk", "clip"))
         scores = np.array([self.answers.honest(clip, self.rng) for _, clip in dealt])
         if style := self.careless.get(worker):
-            scores = style(scores, self.rng)
+            scores = in_style(self.answers.columns, scores, style, self.rng)
         for (pk, _), row in zip(dealt, scores, strict=True):
-            Rating.objects.filter(pk=pk).update(scores="".join(map(str, row)))
+            Rating.objects.filter(pk=pk).update(scores=encode(row.tolist()))
 
     def _leave(self, work: Work, way_back: Exit | None) -> None:
         form = way_back and dict(parse_qsl(urlsplit(way_back["url"]).query)) | way_back["form"]

@@ -1,4 +1,5 @@
 import io
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -6,8 +7,9 @@ from django.core.management import CommandError
 from django.db.models import Count
 
 from analysis.protocol import Action
+from analysis.tasks.files import read_task
 from hits.models import Launch, Rater, Rating, Study
-from hits.workflows.recruiting import sweeps
+from hits.workflows.recruiting import estimates, sweeps
 from support.factories import (
     command,
     import_ratings,
@@ -78,3 +80,25 @@ def test_a_rehearsal_with_bad_terms_leaves_no_copy():
         with pytest.raises(CommandError, match="must"):
             command("rehearse", "study", "prolific", *options)
     assert Study.objects.count() == 1
+
+
+def test_a_rehearsal_answers_the_studys_own_task_with_its_questions_and_repeats():
+    task = read_task("causal-properties").task
+    make_study(6, task=task, raters_per_clip=2)
+    found = command("rehearse", "study", "prolific", "--failing", 0, "--careless", 0, "--json")
+    given = Rating.objects.accepted().filter(clip__study__name=found["study"])
+    assert Counter(given.values_list("kind", flat=True)) == {"regular": 12, "repeat": 4}
+    pleasantness = [task.decode(rating.scores)["pleasantness"] for rating in given]
+    assert min(pleasantness) < 0 < max(pleasantness)
+    assert set(given[0].rater.answers) == {"age", "hearing"}
+
+
+def test_the_time_for_an_assignment_follows_the_task():
+    def seconds(preset):
+        study = make_study(0, preset, task=read_task(preset).task)
+        return estimates.seconds(study, estimates.Audio(100, 4000, 4000))
+
+    assert seconds("paper") == pytest.approx(90 + 10 * (6 + 20 * 1.2))
+    assert seconds("soundscape") == pytest.approx(90 + 10 * (6 + 8 * 2.5))
+    each_clip = 6 + 16 * 1.2 + (2 + 5 * 0.3) + 4 * 1.5
+    assert seconds("causal-properties") == pytest.approx(90 + 12 * each_clip + 2 * 6 + 17 * 0.3)
