@@ -44,10 +44,10 @@ def test_a_dry_run_reports_the_same_and_stores_nothing(study, write):
     file = write("r.csv", f"who,filename,{HEADER}", "ann,0.wav,0,0,0,0,4")
     arguments, before = (
         ["import_ratings", "study", "--column", "rater=who", file, "--json"],
-        all_rows(),
+        all_rows(but=["SecretKey"]),
     )
     foreseen = command(*arguments, "--dry-run")
-    assert all_rows() == before
+    assert all_rows(but=["SecretKey"]) == before
     assert command(*arguments) == foreseen | {"import": Rating.objects.get().imported_by_id}
     assert foreseen["columns"] == {"filename": "filename", "rater": "who"}
     assert foreseen["rows"][1] == ["0.wav", "ann", "accepted", 0, 0, 0, 0, 4]

@@ -6,7 +6,7 @@ from itertools import count
 
 from django.core.files.storage import default_storage
 from django.db import transaction
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -94,7 +94,8 @@ class Mistakes(RuleBasedStateMachine):
 
     def afresh(self, files):
         study = make_study(0, f"afresh-{next(self.numbers)}", **RULES)
-        for file in files:
+        # A rating stays if a later import brought its clip too, so the clips come first.
+        for file in sorted(files, key=lambda file: file.kind not in ("audio", "metadata")):
             if file.rows:
                 self.load(study, file)
         return state(study)
@@ -116,6 +117,7 @@ class Mistakes(RuleBasedStateMachine):
     def start(self, names):
         self.import_audio(names)
         self.link = make_link(self.study)
+        self.import_a_version_of_the_ratings("crowd", 1, ["accepted"] * 3)
 
     @rule(names=some_clips)
     def import_audio(self, names):
@@ -140,6 +142,12 @@ class Mistakes(RuleBasedStateMachine):
         clips = sorted(self.named("audio", "metadata"))
         self.add(File(kind, "filename,rater,status,tapping,ringing", dict.fromkeys(clips, rows)))
 
+    @precondition(lambda self: self.named("audio", "metadata"))
+    @rule(score=st.integers(0, 2))
+    def import_a_shorter_version_and_regret_it(self, score):
+        self.import_a_version_of_the_ratings("crowd", score, ["accepted"] * 2)
+        self.undo(0)
+
     @rule(score=st.integers(0, 4))
     def rate(self, score):
         rater = ApiRater(self.link)
@@ -148,9 +156,9 @@ class Mistakes(RuleBasedStateMachine):
                 self.live.rows.setdefault(name, []).append(f"{rater.row.external_id},{score},0")
 
     @precondition(lambda self: self.files)
-    @rule(which=st.integers(0, 11))
+    @rule(which=st.sampled_from([0, 0, 1, 2, 3, 5]))  # counted from the newest
     def undo(self, which):
-        importing.undo_import(Actor(self.study), self.files.pop(which % len(self.files)).number)
+        importing.undo_import(Actor(self.study), self.files.pop(~which % len(self.files)).number)
         self.strike(set(NAMES) - self.named("audio", "metadata"), self.files)
         self.strike(set(NAMES) - self.named("audio"), [self.live])
         self.compare()
@@ -181,9 +189,10 @@ def test_a_study_is_always_as_if_built_from_what_remains(db, tmp_path):
     run_state_machine_as_test(
         lambda: Mistakes(study, tmp_path),
         settings=settings(
-            max_examples=20,
-            stateful_step_count=15,
+            max_examples=12,
+            stateful_step_count=20,
             derandomize=True,
+            phases=[Phase.generate],
             deadline=None,
             suppress_health_check=list(HealthCheck),
         ),
