@@ -11,6 +11,7 @@ class HitsConfig(AppConfig):
         for module in (
             "jobs.handlers",
             "jobs.modelling",
+            "jobs.sharing",
             "operations.mending",
             "simulation.rehearsals",
         ):

@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Any
 
 from django.core.management import CommandParser
@@ -6,7 +7,8 @@ from analysis.errors import InputError
 from hits.management.base import StudyCommand, add_output
 from hits.management.classifying import FALLBACK, falls_back
 from hits.management.flags import add_flags, read_flags
-from hits.workflows.results import exports, prediction
+from hits.workflows.options import Options, declared
+from hits.workflows.results import exports, package, prediction
 from hits.workflows.results.experiments import EncoderChoice
 from hits.workflows.results.writers import Table
 from hits.workflows.studies import frames
@@ -14,20 +16,36 @@ from hits.workflows.studies.access import Actor
 
 
 class Command(StudyCommand):
-    help = "Write action vectors, ratings, trials, raters or the data card."
+    help = "Write action vectors, ratings, trials, raters, the data card, or a package to publish."
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
         parser.add_argument(
             "table",
-            choices=[*exports.TABLES, "assisted"],
-            help="assisted blends a model's prediction into the human vectors.",
+            choices=[*exports.TABLES, "assisted", "package"],
+            help="assisted blends a model's prediction into the human vectors. For a package, "
+            "-o names a new folder or zip file.",
         )
         add_flags(parser, exports.Export, but=["table"])
         add_flags(parser, EncoderChoice)
+        add_flags(parser, package.Sharing)
         add_output(parser)
 
     def run(self, actor: Actor, **options: Any) -> None:
+        if options["table"] == "package":
+            _refuse_flags(exports.Export, options)
+            self.write_package(actor, read_flags(package.Sharing, options), options["output"])
+        else:
+            _refuse_flags(package.Sharing, options)
+            self.write_table(actor, options)
+
+    def write_package(self, actor: Actor, options: package.Sharing, output: Path | None) -> None:
+        path = output or Path(package.name_for(actor.study))
+        with self.progress() as progress:
+            packed = package.write_package(actor, options, path, progress)
+        self.result({"path": str(path), **packed}, f"Wrote {path}. Read it before you publish it.")
+
+    def write_table(self, actor: Actor, options: dict[str, Any]) -> None:
         study, write = actor.study, self.writer(options["output"])
         content: Table | str
         if options["table"] != "assisted":
@@ -49,3 +67,9 @@ class Command(StudyCommand):
             short = f"fewer than {study.raters_per_clip} ratings; --partial includes them"
             cause = "no rating" if options["partial"] or options["lab"] else short
             self.say(f"Left out {content.left_out:,} clips with {cause}.")
+
+
+def _refuse_flags(others: type[Options], given: dict[str, Any]) -> None:
+    for each in declared(others):
+        if not each.required and given[each.name]:
+            raise InputError(f"{given['table']} takes no --{each.name.replace('_', '-')}.")

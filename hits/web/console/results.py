@@ -8,7 +8,7 @@ from hits.web.console.base import READ, Request, page_of, show, study_view
 from hits.web.console.option_forms import form_for
 from hits.workflows.jobs import files, orders
 from hits.workflows.jobs.modelling import NewSounds
-from hits.workflows.results import datacard, progress
+from hits.workflows.results import datacard, package, progress
 from hits.workflows.results.experiments import BenchmarkOptions, EncoderChoice
 from hits.workflows.studies import frames
 from hits.workflows.studies.access import Actor
@@ -24,6 +24,7 @@ def downloads(request: Request, actor: Actor) -> HttpResponse:
         coverage=progress.coverage(study),
         has_lab=frames.counted(study).lab().exists(),
         pilot=frames.is_pilot(study),
+        package_form=form_for(package.Sharing)(),
     )
 
 

@@ -43,9 +43,9 @@ def export(study: Study, options: Export) -> Table | str:
     if options.table == "ratings":
         return ratings.table(study, unscreened=options.unscreened, repeats=options.repeats)
     if options.table == "trials":
-        return trials.table(study, unscreened=options.unscreened)
+        return trials.table(study, trials.rated(study, unscreened=options.unscreened))
     if options.table == "raters":
-        return raters.table(study, answers=True)
+        return raters.table(study, study.raters.all(), answers=True)
     measured = progress.agreement(study)
     if not measured or measured.revision < study.reviewed_revision:
         agreement.measure(study)

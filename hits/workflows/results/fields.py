@@ -1,5 +1,6 @@
 """Columns that are declared with their type and meaning, which a codebook repeats."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from hits.models import Rater
@@ -9,6 +10,7 @@ class Field(NamedTuple):
     name: str
     type: type  # str, int or float
     meaning: str
+    values: Sequence[int | str] = ()  # the points of its scale, or its choices
 
 
 FILENAME = Field("filename", str, "The clip's name.")

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from django.db.models import Count
+from django.db.models import Count, QuerySet
 
 from analysis.tables.cells import column_key
 from analysis.tasks import Task
@@ -43,16 +43,19 @@ def questions(task: Task) -> list[Field]:
         while column_key(name) in taken:
             name = f"answer_{name}"
         taken.add(column_key(name))
-        found.append(Field(name, int if question.range else str, question.prompt))
+        values = (
+            range(question.range[0], question.range[1] + 1) if question.range else question.choices
+        )
+        found.append(Field(name, int if question.range else str, question.prompt, values))
     return found
 
 
-def table(study: Study, *, answers: bool) -> Table:
+def table(study: Study, raters: QuerySet[Rater], *, answers: bool) -> Table:
     asked = study.task.questions if answers else ()
 
     def rows() -> Iterator[tuple[Any, ...]]:
         counts = _counts(study)
-        for rater in study.raters.order_by("pk").iterator(5000):
+        for rater in raters.order_by("pk").iterator(5000):
             attempts, given = len(rater.headphone_scores), rater.answers or {}
             yield (
                 rater.pseudonym,

@@ -49,10 +49,10 @@ def rated(study: Study, *, unscreened: bool) -> RatingQuerySet:
     return scored if unscreened else scored.accepted()
 
 
-def table(study: Study, *, unscreened: bool) -> Table:
+def table(study: Study, ratings: RatingQuerySet) -> Table:
     declared = columns(study.task)
     has_number = any(field.name == "number" for field in declared)
-    return Table.declared(declared, _rows(study, rated(study, unscreened=unscreened), has_number))
+    return Table.declared(declared, _rows(study, ratings, has_number))
 
 
 def _rows(study: Study, ratings: RatingQuerySet, has_number: bool) -> Iterator[tuple[Any, ...]]:

@@ -17,6 +17,7 @@ from support.factories import (
     ratings_file,
     scores,
 )
+from tests.hits.researchers import Researcher
 
 MIXED = check_task(
     {
@@ -111,6 +112,16 @@ def test_raters_have_their_answers_and_nothing_that_names_them(mixed):
     [row] = rows("raters")
     shown = ("group", "standing", "rule", "ratings", "accepted_ratings", "age", "answer_Group")
     assert " ".join(row[name] for name in shown) == "musicians excluded researcher 1 0 30 '=one"
+
+
+def test_viewers_get_trials_but_not_what_raters_said_about_themselves(mixed):
+    owner, viewer = (Researcher(role, mixed.launch.study, role) for role in ("owner", "viewer"))
+    assert b"bell" in viewer.download("trials")
+    job = owner.finish(owner.api("post", "downloads/", table="raters", format="csv"))
+    assert b",30," in owner.fetch(job)
+    assert viewer.api("post", "downloads/", table="raters", format="csv").status_code == 403
+    for url in (job["url"], *job["files"].values()):
+        assert viewer.script.get(url).status_code == 404
 
 
 def test_raters_have_their_checks(db):
