@@ -28,6 +28,8 @@ from support import factories
 from tests.hits.scene import Worker, query_of
 
 STEPS = 45
+# With seed 4, a launch with no limit overspends on both platforms.
+SEEDS = range(int(os.environ.get("MONEY_SEEDS", "0"))) or (0, 4)
 
 
 class Story:
@@ -204,7 +206,7 @@ class Story:
         self.sweep()
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("MONEY_SEEDS", "3"))))
+@pytest.mark.parametrize("seed", SEEDS)
 def test_the_total_is_the_ledgers_work_is_paid_and_the_limit_holds(scene, seed):
     story = Story(scene, seed)
     story.run()
