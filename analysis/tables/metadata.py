@@ -69,7 +69,7 @@ def read_metadata(file: PathOrFile, reading: Reading | None = None) -> list[Clip
                         blank if at is None else table.cell(row, at, parse)
                         for at, parse, blank in columns
                     ],
-                    tuple([any_text(row[1][at]) for at in kept]),
+                    tuple([any_text(row[1][at]) for at in kept]) if kept else (),
                 )
             )
             first = clips.setdefault(clip.filename, clip)

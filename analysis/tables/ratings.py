@@ -1,5 +1,6 @@
 """Ratings: one row for each rater and clip, with a score for each action."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from functools import cache
@@ -94,7 +95,7 @@ def _ratings(table: Table, columns: Sequence[Column], scoring: Scoring) -> Itera
     positions, count = list(score_at.values()), len(score_at)
     pick = itemgetter(*positions)
     template = "".join("{}" if action in score_at else UNSCORED for action in actions)
-    first_rows: dict[tuple[str, str, str], int] = {}
+    first_rows: dict[tuple[str, str], dict[str, int]] = defaultdict(dict)
     second_rows: dict[int, int] = {}
     unanswered = 0
     for row in table.rows:
@@ -122,7 +123,7 @@ def _ratings(table: Table, columns: Sequence[Column], scoring: Scoring) -> Itera
             rater = table.cell(row, rater_at, person) or ""
         source = "" if source_at is None else table.cell(row, source_at, text) or ""
         if rater and filename:
-            first = first_rows.setdefault((filename, rater, source), number)
+            first = first_rows[rater, source].setdefault(filename, number)
             if first != number and scoring.repeats:
                 first = second_rows.setdefault(first, number)
             if first != number:

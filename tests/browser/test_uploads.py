@@ -8,6 +8,16 @@ from support.factories import make_study, ratings_file, scores, write_clips
 from tests.hits.researchers import Researcher, run_jobs
 
 
+def drop(page, folder):
+    """Drag a folder in from outside the browser."""
+    box = page.get_by_role("heading", name="Clips", exact=True).bounding_box()
+    data = {"items": [], "files": [str(folder)], "dragOperationsMask": 1}
+    devtools = page.context.new_cdp_session(page)
+    for step in ("dragEnter", "dragOver", "drop"):
+        event = {"type": step, "x": box["x"] + 5, "y": box["y"] + 5, "data": data}
+        devtools.send("Input.dispatchDragEvent", event)
+
+
 def test_a_wrong_upload_is_previewed_stored_and_undone(page, live_server, tmp_path):
     def press(name):
         page.get_by_role("button", name=name, exact=True).click()
@@ -31,12 +41,15 @@ def test_a_wrong_upload_is_previewed_stored_and_undone(page, live_server, tmp_pa
     write_clips(tmp_path / "set/bell", 1, ms=300)
     page.get_by_label("Choose a folder").set_input_files(tmp_path / "set")
     see("set: 3 files")
+    write_clips(tmp_path / "set/bell", 2, ms=300)
+    drop(page, tmp_path / "set")
+    see("set: 4 files")
     order("Preview clips")
     see("Classes were taken from the folders' names: 'bell', 'dog'")
     order("Store")
-    see("3 clips added")
+    see("4 clips added")
 
-    rows = [("dog/clip-000.wav", "ann", scores()), ("clip-001.wav", "ann", scores(ringing=3))]
+    rows = [("dog/clip-000.wav", "ann", scores()), ("dog/clip-001", "ann", scores(ringing=3))]
     (tmp_path / "lab.csv").write_bytes(ratings_file(rows).read().replace(b"rater", b"Wer"))
     page.goto(uploads)
     page.get_by_label("Ratings", exact=True).set_input_files(tmp_path / "lab.csv")
@@ -56,4 +69,4 @@ def test_a_wrong_upload_is_previewed_stored_and_undone(page, live_server, tmp_pa
     see("Removes 2 ratings.")
     press("Undo the import")
     see("is undone")
-    assert (Rating.objects.count(), study.raters.count(), study.clips.count()) == (0, 0, 3)
+    assert (Rating.objects.count(), study.raters.count(), study.clips.count()) == (0, 0, 4)

@@ -86,8 +86,9 @@ def import_clips(actor: Actor, options: ClipFiles, progress: Progress = silent) 
             record.save()
             clip_history.save(record, said, stored)
             if record.added or record.updated:
-                slots.recount(study.clips.exclude(digest=""))
                 study.revise()
+            if options.audio:
+                slots.recount(study.clips.exclude(digest=""))
             reports.log(actor, record)
 
     unlisted = len(inside.audio) - sum("digest" in values for values in said.values())

@@ -53,8 +53,8 @@ def is_unnamed(rater: str) -> bool:
     return rater.startswith(UNNAMED)
 
 
-def is_simulated(row: RatingRow) -> bool:
-    return row.source == "simulated" or row.rater.startswith("simulated-")
+def is_simulated(rater: str, source: str) -> bool:
+    return source == "simulated" or rater.startswith("simulated-")
 
 
 def stored_ratings(study: Study, *conditions: Q) -> dict[Slot, Stored]:
@@ -306,7 +306,9 @@ def _rater_ids(study: Study, lab: bool, rows: Mapping[str, RatingRow]) -> dict[s
     """The ID of each of these raters, after adding those who are new."""
     raters = people(study, lab=lab).values_list("external_id", "pk")
     known = dict(raters.all())
-    arriving = [(name, is_simulated(row)) for name, row in rows.items() if name not in known]
+    arriving = [
+        (name, is_simulated(name, row.source)) for name, row in rows.items() if name not in known
+    ]
     route = Rater.Route.LAB if lab else Rater.Route.IMPORTED
     bulk.insert(Rater, ["external_id", "simulated"], arriving, study_id=study.pk, route=route)
     return dict(raters.all()) if arriving else known

@@ -4,6 +4,8 @@ import secrets
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import nullcontext
+from itertools import starmap
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -92,7 +94,8 @@ def _read(study: Study, options: RatingsFile, reading: Reading) -> list[RatingRo
     if name := options.rater.strip():
         reading.chosen = {"rater": "", **reading.chosen}
     rows = read_ratings(options.file, study.task.columns, reading, scoring)
-    if not study.simulated and any(map(rating_history.is_simulated, rows)):
+    raters = set(map(attrgetter("rater", "source"), rows))
+    if not study.simulated and any(starmap(rating_history.is_simulated, raters)):
         raise InputError("This file holds simulated ratings, which cannot enter a real study.")
     if name and any(map(people.names_raters, reading.header)):
         raise InputError("This file has a column of raters, so give it no rater's name.")
@@ -108,7 +111,8 @@ def _add(
         if Study.objects.get(pk=study.pk).task.columns != columns:
             raise InputError("The study's actions changed meanwhile. Import the file again.")
         keyed = _by_rater_and_clip(study, rows, options, reading)
-        _refuse_own_export(study, keyed)
+        if "source" in reading.columns:
+            _refuse_own_export(study, keyed)
         _leave_out_erased(record, keyed, reading)
         _leave_out_rated_here(record, keyed, reading)
         stored = rating_history.stored_ratings(study, Q(assignment=None))
@@ -238,7 +242,7 @@ def _count(record: Import, plan: Plan, stored: Mapping[Slot, Stored], reading: R
             record.unchanged += 1
     record.added = len(plan.rows) - record.updated - record.unchanged
     record.removed = sum(slot in stored for slot in plan.gone) - len(plan.moved)
-    if rejected := sum(row.rejected for row in plan.rows.values()):
+    if rejected := sum(map(attrgetter("rejected"), plan.rows.values())):
         reading.warnings.append(
             f"The file marks {counted(rejected, 'rating')} as rejected, unfinished or a preview. "
             "Such ratings are stored, but do not count."
