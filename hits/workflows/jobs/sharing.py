@@ -1,9 +1,38 @@
 """The jobs that make something to publish, and the one that reads a package back."""
 
+from django.utils.text import slugify
+
+from hits.models import Role
+from hits.workflows.jobs.handlers import Written
 from hits.workflows.jobs.registry import Workspace, job_kind
-from hits.workflows.results import package
+from hits.workflows.options import option
+from hits.workflows.results import figures, package
 from hits.workflows.studies.access import Actor
 from hits.workflows.studies.importing import packages
+
+
+class FigureFile(figures.FigureChoice):
+    format: str = option(help="csv for its numbers.", choices=figures.FORMATS)
+
+
+@job_kind(
+    "figure",
+    "Figure",
+    page="downloads",
+    path="figures",
+    role=Role.VIEWER,
+    slow=False,
+    holds_ratings=True,
+    reusable=lambda options: False,  # drop-outs change without a revision
+)
+def draw_figure(actor: Actor, options: FigureFile, work: Workspace) -> Written:
+    """Draw one of the console's figures, or write its numbers. It is kept for a day."""
+    work.progress("Drawing", 0, 1)
+    study = actor.study
+    content = figures.draw(study, options).render(options.format)
+    parts = [study.name, "simulated" * study.simulated, options.figure, slugify(options.clip)[:60]]
+    (work.results / f"{'-'.join(filter(None, parts))}.{options.format}").write_bytes(content)
+    return {"left_out": 0}
 
 
 @job_kind(

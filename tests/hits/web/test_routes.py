@@ -24,7 +24,7 @@ METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 # A secret in the path is all that these need.
 RATERS = ("api/v1/assignments/", "api/v1/launches/", "audio/", "rate/")
 PUBLIC = ("healthz", "login/", "join/", "api/v1/schema/", "api/v1/docs/")
-VIEWERS_MAY_POST = ("downloads/", "order/download/")
+VIEWERS_MAY_POST = ("downloads/", "order/download/", "figures/", "order/figure/")
 EDITORS_PAGES = "^(deletion|uploads|imports|payments|bonuses|launches/paid)/|/participants/"
 
 
