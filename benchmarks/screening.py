@@ -37,6 +37,7 @@ from support.other_lists import (
     held_out_lists,
     scale_ratings,
     screened,
+    screened_on,
     with_dissenters,
 )
 
@@ -112,6 +113,15 @@ def _rates(studies: list[tuple[pd.DataFrame, np.random.Generator]]) -> Row:
             row[f"{case}caught %"] = 100 * found[found.index].mean()
         row[f"{case}honest excluded %"] = 100 * found[~found.index].mean()
     return row
+
+
+def other_ranges(published: pd.DataFrame) -> Iterator[dict[str, object]]:
+    for ends in ((0, 1), (1, 7), (-5, 5), (0, 100)):
+        for names in (FEELINGS[:1], FEELINGS[:3], FEELINGS, SOUNDSCAPE):
+            studies = map(np.random.default_rng, range(1000, 1015))
+            found = pd.concat(screened_on(ends, list(names), Design(), rng) for rng in studies)
+            shares = {"caught %": found[True].mean(), "honest excluded %": found[False].mean()}
+            yield {"scale": ends, "items": len(names)} | {k: 100 * v for k, v in shares.items()}
 
 
 def dissenters(published: pd.DataFrame) -> Iterator[Row]:
@@ -222,6 +232,7 @@ def main() -> None:
         by_kind,
         short_lists,
         scales,
+        other_ranges,
         dissenters,
         av_accuracy,
         live_studies,

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 
 from analysis.protocol import ACTION_NAMES, MAX_SCORE, RATERS_PER_CLIP
+from analysis.screening import screen_by_agreement, screen_by_repeats
 from analysis.simulation.scoring import CARELESS, HONEST, deal, honest_scores, restyle
+from analysis.tasks.checking import check_task
 from support.careless import exclusions
 
 # Where each scale points, in degrees, on the plane of pleasantness and eventfulness.
@@ -91,6 +93,20 @@ def scale_ratings(scales: Sequence[str], design, rng, ends=(0, MAX_SCORE)):
     shares = (level + trait(0.3) * (heard + taste + slips)) / MAX_SCORE
     scores = np.rint(ends[0] + shares * (ends[1] - ends[0])).clip(*ends)
     return _frame(scores.astype(int), scales, clips, raters)
+
+
+def screened_on(ends, scales, design, rng, share=0.2):
+    """As `screened`, for simulated ratings on a scale with these ends."""
+    block = {"name": "scales", "prompt": "?", "scale": ends, "items": scales}
+    columns = check_task({"blocks": [block]}).columns
+    ratings = scale_ratings(scales, design, rng, ends)
+    raters = ratings["rater"].unique()
+    careless = rng.choice(raters, round(share * len(raters)), replace=False)
+    guessed = ratings["rater"].isin(careless)
+    ratings.loc[guessed, scales] = rng.integers(*ends, (guessed.sum(), len(scales)), endpoint=True)
+    found = screen_by_agreement(ratings, columns)["careless"]
+    found |= screen_by_repeats(ratings, columns, unreliable=found.index[found])["careless"]
+    return found.set_axis(found.index.isin(careless))
 
 
 def with_careless(ratings, share, rng, kind="random"):

@@ -6,6 +6,7 @@ other short scale, and the intraclass correlation on a long one.
 
 import math
 from collections.abc import Callable
+from functools import partial
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -103,7 +104,7 @@ def _short_scale(
 def _choices(
     crowd: pd.DataFrame, lab: pd.DataFrame, columns: list[Column], resamples: int, rng: Generator
 ) -> tuple[list[Figures], dict[str, int]]:
-    tables = _counts(crowd, lab, columns, tallies.modes)
+    tables = _counts(crowd, lab, columns, partial(tallies.modes, rng=np.random.default_rng(0)))
     totals = _each(tables, lambda table: tallies.choice_totals(table[:, 0], resamples, rng))
     nominal = {kind: coefficients.nominal(*each) for kind, each in totals.items()}
     figures = {

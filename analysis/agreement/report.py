@@ -54,6 +54,8 @@ def agreement_report(
         per_action.update(zip(names_of(columns), each, strict=True))
         clips.append(measured.clips)
     first, *others = per_block.values()
+    # The names are listed too, since JSON need not keep the order of keys.
+    apart = {"blocks": list(per_block), "per_block": per_block}
     return {
         **(section({}, raters_per_clip) if others else first),
         "counts": {
@@ -65,7 +67,7 @@ def agreement_report(
             "raters_per_clip": raters_per_clip,
             "resamples": bootstrap,
         },
-        **({"per_block": per_block} if others or not on_paper_scale(actions) else {}),
+        **(apart if others or not on_paper_scale(actions) else {}),
         "per_action": per_action,
     }
 

@@ -47,10 +47,13 @@ def medians(counts: np.ndarray) -> np.ndarray:
     return np.where(below[..., -1], (2 * below >= below[..., -1:]).argmax(axis=-1), GAP)
 
 
-def modes(counts: np.ndarray) -> np.ndarray:
-    """Each item's commonest choice, or `GAP` if no one choice is."""
-    leaders = (counts == counts.max(axis=-1, keepdims=True)).sum(axis=-1)
-    return np.where(leaders == 1, counts.argmax(axis=-1), GAP)
+def modes(counts: np.ndarray, rng: Generator) -> np.ndarray:
+    """Each item's commonest choice, or `GAP` of none.
+
+    A tie is drawn by lot. Leaving it out, or taking the first, would flatter agreement.
+    """
+    drawn = (counts + rng.random(counts.shape, np.float32) / 2).argmax(axis=-1)
+    return np.where(counts.any(axis=-1), drawn, GAP)
 
 
 def resampling(clips: int, resamples: int, rng: Generator) -> Iterator[tuple[slice, np.ndarray]]:

@@ -52,8 +52,8 @@ class Retest(NamedTuple):
 
 def blocks(report: Report) -> dict[str, Report]:
     """Each block's figures, by its name. A task of one block needs no name for it."""
-    found = report.get("per_block", {})
-    return found if len(found) > 1 else {"": report}
+    names = report.get("blocks", [])
+    return {name: report["per_block"][name] for name in names} if names[1:] else {"": report}
 
 
 def leading_name(section: Report) -> str:
@@ -98,13 +98,15 @@ def by_group(report: Report) -> list[tuple[str, int, list[Measure]]]:
 
 
 def retests(report: Report) -> list[Retest]:
+    by_block = report.get("test_retest", {}).get("per_block", {})
     return [
         Retest(
             block,
             Measure(LEADING[found["measure"]], found["value"], None, found["interval"]),
             found["correlation"],
         )
-        for block, found in report.get("test_retest", {}).get("per_block", {}).items()
+        for block in report.get("blocks", by_block)
+        if (found := by_block.get(block))
     ]
 
 

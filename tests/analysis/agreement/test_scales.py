@@ -86,10 +86,9 @@ def test_sliders_lead_with_the_icc_of_a_one_way_anova_and_have_no_kappa(dropped)
 def test_choices_have_statsmodels_kappa_and_nominal_alpha():
     columns = choices(6)
     even, uneven = rated(columns), rated(columns, dropped=0.3)
-    report = agreement_report(even, even, columns, bootstrap=100)
+    report = agreement_report(even, None, columns, bootstrap=100)
     wanted = fleiss_kappa(aggregate_raters(even.x.to_numpy(str).reshape(24, 4))[0])
     assert report["fleiss_kappa"]["crowd"] == pytest.approx(wanted)
-    assert report["fleiss_kappa"]["lab_vs_crowd"] == pytest.approx(1)
     low, high = report["intervals"]["fleiss_kappa"]["crowd"]
     assert low < wanted < high
 
@@ -100,6 +99,13 @@ def test_choices_have_statsmodels_kappa_and_nominal_alpha():
         "ordinal": None,
         "interval": None,
     }
+
+
+def test_sides_that_are_split_between_choices_agree_only_by_chance():
+    split = rated(choices(2), clips=200, raters=2).assign(x=["c0", "c1"] * 200)
+    assert abs(agreement_report(split, split, choices(2))["fleiss_kappa"]["lab_vs_crowd"]) < 0.2
+    clear = split.assign(x=["c0", "c0", "c1", "c1"] * 100)
+    assert agreement_report(clear, clear, choices(2))["fleiss_kappa"]["lab_vs_crowd"] == 1
 
 
 def test_a_short_scale_leads_with_ordinal_alpha_and_keeps_statsmodels_kappa():
@@ -117,6 +123,8 @@ def test_no_ratings_or_one_answer_throughout_leave_agreement_undefined(columns):
         report = agreement_report(ratings, ratings, columns, bootstrap=5)
         assert set(report[report["measure"]].values()) == {None}
         assert not doubtful_actions(ratings, columns)["disputed"]
+        assert not rater_correlations(ratings, ratings, columns).correlation.any()
+        assert not retest_report(ratings, ratings, columns)["per_action"]["x"]["value"]
 
 
 @pytest.mark.parametrize("columns", [scale(0, 1000), choices(200)])

@@ -7,7 +7,7 @@ import pytest
 from analysis.screening import screen_by_agreement, screen_by_repeats
 from analysis.screening.gold import gold_keys, judge_gold, levelling
 from analysis.tasks.checking import check_task
-from support.other_lists import SOUNDSCAPE, Design, scale_ratings
+from support.other_lists import SOUNDSCAPE, Design, scale_ratings, screened_on
 
 CHOICE = {"name": "what", "prompt": "?", "choices": ["rain", "fire", "wind"]}
 
@@ -20,18 +20,10 @@ def task_on(ends, items=tuple(SOUNDSCAPE), *more):
 
 @pytest.mark.parametrize("ends", [(1, 7), (-5, 5), (0, 100)])
 def test_random_raters_are_caught_and_honest_ones_kept(ends):
-    columns, verdicts = task_on(ends).columns, []
-    for rng in map(np.random.default_rng, range(2)):
-        ratings = scale_ratings(list(SOUNDSCAPE), Design(), rng, ends)
-        guessed = ratings.rater % 6 == 0
-        ratings.loc[guessed, list(SOUNDSCAPE)] = rng.integers(
-            *ends, (guessed.sum(), 8), endpoint=True
-        )
-        found = screen_by_agreement(ratings, columns).careless
-        verdicts.append(found | screen_by_repeats(ratings, columns).careless)
-    excluded = pd.concat(verdicts)
-    assert excluded[excluded.index % 6 == 0].mean() >= 0.9
-    assert excluded[excluded.index % 6 != 0].mean() <= 0.02
+    studies = map(np.random.default_rng, range(2))
+    excluded = pd.concat(screened_on(ends, list(SOUNDSCAPE), Design(), rng) for rng in studies)
+    assert excluded[True].mean() >= 0.9
+    assert excluded[False].mean() <= 0.02
 
 
 def test_leaving_every_slider_in_the_middle_is_one_answer():
