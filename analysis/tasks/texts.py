@@ -13,6 +13,7 @@ PAPER_TEXTS = SECTIONS.pop("paper")
 TEXTS = {key: words for section in SECTIONS.values() for key, words in section.items()}
 
 LONGEST = 1000
+SHORTEST = {"rejected_empty": 100}  # Prolific takes no shorter reason
 PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 # Without these a rater could not pass an attention check, or be paid.
 ESSENTIAL = {"wanted", "code"}
@@ -41,8 +42,8 @@ def text_problems(texts: Mapping[str, str]) -> Iterator[tuple[str, str]]:
             near = "".join(f" (the nearest is {n})" for n in get_close_matches(key, TEXTS, 1))
             yield f"texts.{key}", f"no sentence has this key{near}"
             continue
-        if not 0 < len(words) <= LONGEST:
-            yield f"texts.{key}", f"it must be from 1 to {LONGEST:,} characters long"
+        if not (least := SHORTEST.get(key, 1)) <= len(words) <= LONGEST:
+            yield f"texts.{key}", f"it must be from {least} to {LONGEST:,} characters long"
         known, used = (set(PLACEHOLDER.findall(each)) for each in (TEXTS[key], words))
         offered = ", ".join(f"{{{name}}}" for name in sorted(known)) or "none"
         for name in sorted(used - known):
