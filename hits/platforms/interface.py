@@ -133,6 +133,7 @@ class Listing(NamedTuple):
     approval_rate_over: int
     approvals_over: int
     blocked: Sequence[str] = ()
+    papers_conditions: bool = True  # on age, English and hearing, where the platform can filter
 
 
 class HourlyPay(NamedTuple):
@@ -190,7 +191,13 @@ class Platform(ABC):
         """Check the credentials and the project, and read the funds. This changes nothing."""
 
     @abstractmethod
-    def pool(self, account: Account, approval_rate_over: int, approvals_over: int) -> int | None:
+    def pool(
+        self,
+        account: Account,
+        approval_rate_over: int,
+        approvals_over: int,
+        papers_conditions: bool,
+    ) -> int | None:
         """How many people pass the filters, if the platform tells."""
 
     @abstractmethod

@@ -78,7 +78,13 @@ class MTurk(Platform):
         balance = self._call("get_account_balance")["AvailableBalance"]
         return Account("USD", int(Decimal(balance) * 100))
 
-    def pool(self, account: Account, approval_rate_over: int, approvals_over: int) -> None:
+    def pool(
+        self,
+        account: Account,
+        approval_rate_over: int,
+        approvals_over: int,
+        papers_conditions: bool,
+    ) -> None:
         """MTurk does not tell."""
 
     def check_ticket(self, ticket: Ticket, query: Mapping[str, str]) -> TicketState | None:

@@ -113,9 +113,15 @@ class Prolific(Platform):
             workspace=workspace["id"],
         )
 
-    def pool(self, account: Account, approval_rate_over: int, approvals_over: int) -> int:
+    def pool(
+        self,
+        account: Account,
+        approval_rate_over: int,
+        approvals_over: int,
+        papers_conditions: bool,
+    ) -> int:
         """Prolific says 0 for anything under 25."""
-        filters = self._filters(approval_rate_over, approvals_over)
+        filters = self._filters(approval_rate_over, approvals_over, papers_conditions)
         question = {"filters": filters, "workspace_id": account.workspace}
         return self._read("POST", "eligibility-count/", question)["count"]
 
@@ -150,7 +156,9 @@ class Prolific(Platform):
 
     def post(self, listing: Listing, key: str, places: int) -> str:
         """Make a draft, which costs nothing. Only the one whose ID we stored is ever published."""
-        filters = self._filters(listing.approval_rate_over, listing.approvals_over)
+        filters = self._filters(
+            listing.approval_rate_over, listing.approvals_over, listing.papers_conditions
+        )
         study = {
             "name": listing.title,
             "internal_name": key,
@@ -256,21 +264,25 @@ class Prolific(Platform):
             "rewards"
         ]
 
-    def _filters(self, approval_rate_over: int, approvals_over: int) -> list[dict[str, Any]]:
+    def _filters(
+        self, approval_rate_over: int, approvals_over: int, papers_conditions: bool
+    ) -> list[dict[str, Any]]:
         """The API fixes no IDs for filters or their choices, so they are checked each time."""
         offered = {item["filter_id"]: item for item in self._read("GET", "filters/")["results"]}
         ranges = {
-            "age": {"lower": 18, "upper": 60},
             "approval_rate": {"lower": approval_rate_over + 1, "upper": 100},
             "approval_numbers": {"lower": approvals_over + 1},
         }
-        labels = {"fluent-languages": "English", "hearing-difficulties": "No"}
+        labels = {}
+        if papers_conditions:
+            ranges["age"] = {"lower": 18, "upper": 60}
+            labels = {"fluent-languages": "English", "hearing-difficulties": "No"}
         filters: list[dict[str, Any]] = [
             {"filter_id": name, "selected_range": span} for name, span in ranges.items()
         ]
         for name, label in labels.items():
             choices = offered.get(name, {}).get("choices") or {}
-            chosen = [choice for choice, text in choices.items() if text == label]
+            chosen = [choice for choice, shown in choices.items() if shown == label]
             filters.append({"filter_id": name, "selected_values": chosen})
         for item in filters:
             if item["filter_id"] not in offered or item.get("selected_values") == []:

@@ -84,7 +84,7 @@ export async function rateClip(clip, { heading, done, next = say("next"), autopl
 // The form without a sound, for someone who has yet to accept the task.
 export function showSample(playerStatus = say("sample_silent"), objection = say("sample_only")) {
   const screen = show("clip", { heading: say("sample_heading"), playerStatus });
-  screen.play.disabled = screen.progress.hidden = true;
+  screen.play.disabled = screen.progress.hidden = screen.back.hidden = true;
   screen.next.classList.add("waiting");
   scoreForm(screen);
   return submitted(screen, () => objection);

@@ -132,7 +132,7 @@ def test_sliders_start_unanswered_and_run_from_the_right_in_a_right_to_left_stud
     rater.wait_for("instructions")
     rater.go_on()
     rater.set_volume()
-    sliders = page.get_by_role("slider")
+    sliders, given = page.get_by_role("slider"), [100, 0, 50, 51, 49, 100, 50, 100]
 
     for _ in range(2):
         rater.listen()
@@ -145,7 +145,7 @@ def test_sliders_start_unanswered_and_run_from_the_right_in_a_right_to_left_stud
         sliders.nth(6).click()
         sliders.nth(7).click(position={"x": 2, "y": 10})
         page.reload()
-        expect(page.locator(".value")).to_have_text("100 0 50 51 49 100 50 100".split())
+        expect(page.locator(".value")).to_have_text(list(map(str, given)))
         look(page)
         rater.go_on()
         rater.wait_for("attention")
@@ -153,7 +153,7 @@ def test_sliders_start_unanswered_and_run_from_the_right_in_a_right_to_left_stud
     expect(rater.heading).to_have_text("תודה")
     expect(page.get_by_text("להתראות")).to_be_visible()
     for rating in Rating.objects.accepted():
-        assert list(task.decode(rating.scores).values()) == [100, 0, 50, 51, 49, 100, 50, 100]
+        assert list(task.decode(rating.scores).values()) == given
     assert Rating.objects.accepted().count() == 2
 
 

@@ -135,6 +135,8 @@ class RulesForm(forms.ModelForm):
         super().__init__(*args, **how)
         if not self.instance.task.is_one_grid:
             del self.fields["prompt"], self.fields["actions"]
+        if not self.instance.task.suits_rest_zero:
+            del self.fields["allow_rest_zero"]
 
     def clean_consent(self) -> str:
         return self.cleaned_data["consent"].replace("\r\n", "\n")

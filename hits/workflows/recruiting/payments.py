@@ -31,11 +31,6 @@ SCREENED_OUT = (
     "Failed the headphone check, and submitted instead of returning. That is no ground to reject."
 )
 NO_WORK_AGAIN = "Found no work, and has been paid for that once already."
-PLEASE_RETURN = "We received no ratings with this submission."
-NOTHING_DONE = (
-    "Thank you for your interest. This was submitted without a single rating, so we are sorry that "
-    "we cannot pay for it. If you think that this is a mistake, please write to us."
-)
 RETURN_WAIT = timedelta(days=7)  # as Prolific asks
 TOO_LATE = "The platform had rejected it. Undo that on its site."
 
@@ -82,7 +77,9 @@ def ask_for_returns(session: PlatformSession) -> None:
     for payment in unasked.filter(assignment__finished_at=None):
         if _is_empty(session.offer, payment):
             with session.attempt(payment):
-                session.platform.request_return(payment.ticket, PLEASE_RETURN)
+                session.platform.request_return(
+                    payment.ticket, _words(session.offer, "please_return")
+                )
                 this = Payment.objects.filter(pk=payment.pk)
                 this.update(return_asked_at=timezone.now(), problem="")
 
@@ -115,7 +112,7 @@ def approve(actor: Actor, payment: Payment) -> None:
             money.require_room(offer, posting.place_cost)
         if payment.reported == Status.TIMED_OUT:
             # Prolific does not say that its API can approve these.
-            bonuses.record(payment, posting.reward, posting.place_cost, "The reward for your work.")
+            bonuses.record(payment, posting.reward, posting.place_cost, _words(offer, "bonus_late"))
             state = State.COMPENSATED
         _decide(actor, payment, state, "", "approved work")
 
@@ -168,7 +165,11 @@ def _verdict_without_work(offer: Offer, payment: Payment) -> tuple[State, str]:
         return State.HELD, SCREENED_OUT if _was_screened_out(payment) else UNFINISHED
     if timezone.now() - payment.return_asked_at < RETURN_WAIT:
         return State.HELD, EMPTY
-    return State.REJECTING, NOTHING_DONE
+    return State.REJECTING, _words(offer, "rejected_empty")
+
+
+def _words(offer: Offer, key: str) -> str:
+    return offer.launch.study.task.wording[key]
 
 
 def _was_screened_out(payment: Payment) -> bool:

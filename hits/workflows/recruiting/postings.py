@@ -145,6 +145,7 @@ def listing(offer: Offer) -> Listing:
         approval_rate_over=offer.approval_rate_over,
         approvals_over=offer.approvals_over,
         blocked=offer.blocked,
+        papers_conditions=task.eligibility is None,
     )
 
 

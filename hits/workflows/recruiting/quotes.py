@@ -143,7 +143,9 @@ def quote(study: Study, terms: Terms, sandbox: Platform | None = None) -> Quote:
     account, pool = _account(service, currency), None
     if account:
         with suppress(PlatformError):  # a launch can do without it
-            pool = service.pool(account, terms.approval_rate_over, approvals)
+            pool = service.pool(
+                account, terms.approval_rate_over, approvals, study.task.eligibility is None
+            )
 
     def cost(amount: int) -> int:
         return service.cost(amount) if account else amount + math.ceil(amount * service.list_fee)

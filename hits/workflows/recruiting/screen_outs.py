@@ -4,7 +4,6 @@ from hits.models import Offer, ScreenOut
 from hits.platforms.interface import Ending, Status, Ticket
 from hits.workflows.recruiting import money
 
-REASON = "For your time on the headphone check."
 UNPAID = (Status.RETURNED, Status.TIMED_OUT, Status.REJECTED)
 
 
@@ -29,11 +28,12 @@ def settle(offer: Offer) -> None:
     """Grant the bonus once they have left, unless the platform has paid them something itself."""
     over = [*UNPAID, Status.APPROVED, Status.SCREENED_OUT]
     due = offer.screen_outs.filter(settled=False, assignment__payment__reported__in=over)
+    reason = offer.launch.study.task.wording["bonus_screened_out"]
     for screen_out in due.select_related("assignment__payment"):
         payment = screen_out.assignment.payment
         with offer.launch.study.locked():
             ScreenOut.objects.filter(pk=screen_out.pk).update(settled=True)
             if payment.reported in UNPAID:
                 payment.bonuses.create(
-                    amount=offer.screen_out_pay, cost=offer.screen_out_cost, reason=REASON
+                    amount=offer.screen_out_pay, cost=offer.screen_out_cost, reason=reason
                 )

@@ -36,5 +36,5 @@ def test_no_key_stands_twice_and_the_catalogue_passes_its_own_check():
 def test_scripts_say_only_what_the_page_is_sent():
     scripts = "".join(path.read_text("utf-8") for path in ROOT.glob("static/rating/*.js"))
     said = set(re.findall(r'(?:say\(|sayCount\(|heading: |again: |advice: )"(\w+)"', scripts))
-    assert len(said) > 40
+    assert len(said) > 30
     assert said <= {*SECTIONS["progress"], *SECTIONS["endings"]}

@@ -11,10 +11,18 @@ from analysis.tasks.files import read_task
 from analysis.tasks.texts import TEXTS
 from hits.models import Assignment, Launch, Rating
 from hits.workflows.collecting import checks, leases
-from hits.workflows.recruiting import postings
+from hits.workflows.recruiting import offers, postings
 from hits.workflows.studies import setup
 from hits.workflows.studies.access import Actor
-from support.factories import ApiRater, command, make_lab_link, make_link, make_study, pass_time
+from support.factories import (
+    ApiRater,
+    command,
+    make_lab_link,
+    make_link,
+    make_quote,
+    make_study,
+    pass_time,
+)
 
 pytestmark = pytest.mark.django_db
 
@@ -99,9 +107,8 @@ def test_a_raters_group_is_their_first_links(owner, study):
     setup.change_study(Actor(study), clips_per_assignment=1)
     command("launch", "study", "link", "--group", "Musicians")
     assert owner.api("post", "launches/", platform="link", group="others").json()["group"]
-    assert (
-        "Group: Musicians" in owner.post("launches/link/", platform="link", group=" musicians").text
-    )
+    owner.post("launches/link/", platform="link", group=" musicians")
+    assert "Group: Musicians" in owner.get("launches/").text
     first, second, third = Launch.objects.order_by("pk")
     assert third.group == "Musicians"
     rater = ApiRater(first)
@@ -117,14 +124,18 @@ def test_a_raters_group_is_their_first_links(owner, study):
 
 def test_a_paid_launch_has_a_group_and_lists_the_tasks_conditions(prolific):
     task = replace(CAUSAL, texts={"listing_data": "Daten."})
-    setup.change_study(Actor(prolific.study), task=task)
-    prolific.launch(group="paid")
+    prolific.study = make_study(2, task=task)
+    quote = make_quote(prolific.study, "prolific", minutes=30, group="paid")
+    prolific.offer = offers.launch_paid(Actor(quote.study), quote, 100 * quote.place_cost).offer
     rater = prolific.take()
     rater.arrive()
     assert rater.row.group == "paid"
     listed = postings.listing(prolific.offer).description
     assert "confirm: I am at least 18 years old. I am wearing headphones. Daten." in listed
     assert not re.search("English|actions", listed)
+    (posted,) = prolific.sandbox.tasks.values()
+    filters = {each["filter_id"] for each in posted.fields["filters"]}
+    assert filters == {"approval_rate", "approval_numbers"}
 
 
 def test_timing_is_optional_and_costs_no_query(django_assert_num_queries):
@@ -138,7 +149,9 @@ def test_timing_is_optional_and_costs_no_query(django_assert_num_queries):
 
 
 def test_refusals_and_ways_back_are_in_the_studys_words(client):
-    texts = {key: f"<{key}> {' '.join(re.findall('{.*?}', words))}" for key, words in TEXTS.items()}
+    texts = {
+        key: " ".join([f"<{key}>", *re.findall("{.*?}", words)]) for key, words in TEXTS.items()
+    }
     study = make_study(clips=1, raters_per_clip=1, task=replace(PAPER, texts=texts))
     command("launch", "study", "link", "--id-parameter", "id", "--exit-code", "C0DE")
     launch = study.launches.get()
