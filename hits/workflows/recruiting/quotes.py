@@ -103,6 +103,10 @@ class Quote:
             ("Pay per hour", show(self.hourly)),
             ("Screened out", screen_outs and f"{screen_outs:,}, at {show(self.screen_out_pay)}"),
             ("Open to", f"over {rate}% and over {self.approvals_over:,} tasks approved"),
+            (
+                "Eligibility",
+                self.study.task.eligibility and "your statements; no filter applies them",
+            ),
             ("Pool", pool),
             ("Project", account and account.project_name),
             ("Funds there", account and show(account.funds) + too_little),
