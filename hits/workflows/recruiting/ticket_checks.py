@@ -43,7 +43,7 @@ def require_real(launch: Launch, ticket: Ticket, query: Mapping[str, str], addre
     status = theirs.values_list("status", flat=True).first()
     if status and status != Assignment.Status.EXPIRED:
         return
-    if payment := offer.payments.filter(ticket=ticket.id).first():
+    for payment in offer.payments.filter(ticket=ticket.id)[:1]:  # `first` would read them in order
         if payment.worker not in (ticket.rater, ""):
             raise InputError(text("ticket_unknown", platform=name))
         if not (status or _is_payable(payment)):

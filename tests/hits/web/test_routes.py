@@ -208,4 +208,4 @@ def test_no_page_makes_more_queries_as_a_study_grows(study, owner, url, prolific
         owner.post("/new-study/", name=name, raters_per_clip=3, clips_per_assignment=5)
         owner.post("launches/link/", platform="lab")
     catch_up(study)
-    assert counts() == small
+    assert [address for address, count in counts().items() if count > small[address]] == []

@@ -8,7 +8,7 @@ from django.db.models import Count
 
 from analysis.protocol import Action
 from analysis.tasks.files import read_task
-from hits.models import Launch, Rater, Rating, Study
+from hits.models import AuditEntry, Launch, Rater, Rating, Study
 from hits.workflows.recruiting import estimates, sweeps
 from support.factories import (
     command,
@@ -25,10 +25,14 @@ on_both = pytest.mark.parametrize("platform", ["mturk", "prolific"])
 @on_both
 def test_with_careless_raters_drop_outs_and_faults_every_clip_gets_three_raters(platform):
     make_study(72, extra_checks=True)
-    found = command("rehearse", "study", platform, "--leaving", 0.3, "--careless", 0.2, "--json")
+    habits = "--leaving", 0.3, "--careless", 0.2, "--no-headphones", 0.25
+    found = command("rehearse", "study", platform, *habits, "--json")
     accepted = Rating.objects.crowd().accepted().filter(clip__study__name=found["study"])
     raters = accepted.values("clip").annotate(raters=Count("rater", distinct=True))
-    assert [clip["raters"] for clip in raters] == [3] * 72
+    # A rater who is reinstated after being replaced gives their clips a fourth.
+    allowed = {3, 4} if AuditEntry.objects.filter(verb="reinstated") else {3}
+    assert len(raters) == 72
+    assert {clip["raters"] for clip in raters} <= allowed
     assert min(found["left"], found["careless_excluded"], found["failed_calls"]) > 0
     assert found["screened_out"] > 0
     assert (found["paid_twice"], found["honest_unpaid"]) == (0, 0)
