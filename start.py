@@ -3,6 +3,7 @@
 
 python3 start.py            serve the site, with the demo study
 python3 start.py test       run the tests; further arguments go to pytest
+python3 start.py deep       add PyTorch, for the pretrained encoders
 python3 start.py COMMAND    run any actionvec command
 """
 
@@ -44,6 +45,10 @@ def main() -> None:
         # The slowest tests mostly wait for servers, so there is room for more than one per core.
         parallel = [f"--numprocesses={min(2 * (os.cpu_count() or 1), 8)}", "--dist=worksteal"]
         os.execv(PYTHON, [str(PYTHON), "-m", "pytest", *parallel, *arguments[1:]])
+    if arguments == ["deep"]:
+        install("[deep]")
+        print("The pretrained encoders are used from now on.", file=sys.stderr)
+        return
     install("")
     os.execv(PYTHON, [str(PYTHON), str(ROOT / "manage.py"), *arguments])
 

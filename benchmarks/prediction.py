@@ -1,4 +1,4 @@
-"""Predicted and assisted vectors against the paper's raters, on ESC-50's folds."""
+"""The in-study model and assisted vectors against the paper's raters, on ESC-50's folds."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.sec.dataset import Dataset, load_folder
-from analysis.sec.experiments.accuracy import paired_gain
-from analysis.sec.features.scaling import take
+from analysis.sec.experiments.measures import paired_gain
 from analysis.sec.prediction.assisted import Evidence, gather_evidence
 from analysis.sec.prediction.quality import Examples, correlations, gather_examples, quality
 from benchmarks.sec_data import cpu_seconds, parser
@@ -33,18 +32,6 @@ def predicted(dataset: Dataset, examples: Examples) -> None:
     print(f"unfamiliar among held-out clips: {found.unfamiliar.mean():.1%}")
     unlabelled = replace(examples, labels=np.full(len(vectors), "")).held_out()
     print(f"trained without classes: r {mean_r(unlabelled.vectors, vectors.to_numpy()):.4f}")
-
-
-def new_classes(examples: Examples) -> None:
-    """Each fifth of the classes in turn is kept out of training."""
-    groups = np.unique(examples.labels, return_inverse=True)[1] % 5
-    vectors, flagged = np.empty(examples.vectors.shape), np.empty(len(groups), bool)
-    for group in range(5):
-        model = examples.fit(np.flatnonzero(groups != group))
-        found = model.predict(take(examples.blocks, groups == group))
-        vectors[groups == group], flagged[groups == group] = found.vectors, found.unfamiliar
-    r = mean_r(vectors, examples.vectors.to_numpy())
-    print(f"classes never trained on: r {r:.4f}, {flagged.mean():.1%} unfamiliar")
 
 
 def assisted(dataset: Dataset, encoder: str | None, cache: Path | None) -> None:
@@ -90,7 +77,8 @@ def spending(rounds: list[tuple[Evidence, np.ndarray, np.ndarray]], share: float
         averages.append(share * gain.mean())
     print(f"second ratings for {share:.0%} of clips: r before, at random, by doubt:", end=" ")
     print(np.mean(rows, axis=0).round(4))
-    advantage = paired_gain(np.mean(advantages, axis=0), np.arange(len(advantages[0])), seed=0)
+    saved = np.mean(advantages, axis=0)
+    advantage = paired_gain(lambda w: w @ saved / w.sum(), lambda w: 0, np.arange(len(saved)), 0)
     print(f"  squared error saved at random {np.mean(averages):.4f}; by doubt, more by {advantage}")
 
 
@@ -101,7 +89,6 @@ def main() -> None:
     dataset = load_folder(options.data)
     examples = gather_examples(dataset, encoder=options.encoder, cache=options.cache)
     predicted(dataset, examples)
-    new_classes(examples)
     assisted(dataset, options.encoder, options.cache)
 
 

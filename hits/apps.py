@@ -12,6 +12,7 @@ class HitsConfig(AppConfig):
             "jobs.handlers",
             "jobs.modelling",
             "jobs.sharing",
+            "jobs.predicting",
             "operations.mending",
             "simulation.rehearsals",
         ):

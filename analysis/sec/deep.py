@@ -4,6 +4,10 @@ from importlib.util import find_spec
 
 from analysis.errors import InputError
 
+HOW_TO_INSTALL = (
+    'To add PyTorch, run one of these in a clone: pip install ".[deep]", python3 start.py deep'
+)
+
 
 def has_deep() -> bool:
     return all(find_spec(package) for package in ("torch", "transformers"))
@@ -11,10 +15,7 @@ def has_deep() -> bool:
 
 def require_deep(purpose: str) -> None:
     if not has_deep():
-        raise InputError(
-            f"{purpose} needs PyTorch and transformers. Install them from a clone of actionvec "
-            'with: pip install ".[deep]"'
-        )
+        raise InputError(f"{purpose} needs PyTorch and transformers. {HOW_TO_INSTALL}")
 
 
 def device() -> str:

@@ -28,16 +28,6 @@ def leading_actions(vector: np.ndarray, actions: Sequence[str], share: float = 0
     return [actions[index] for index in order if 0 < vector[index] >= share * vector.max()]
 
 
-def describe(vector: np.ndarray, actions: Sequence[str], top: float) -> str:
-    """A few words, such as "tapping, some scraping". `top` is the highest possible value."""
-    words = [
-        actions[index] if vector[index] >= 0.4 * top else f"some {actions[index]}"
-        for index in np.argsort(-vector, kind="stable")[:3]
-        if vector[index] >= 0.2 * top
-    ]
-    return ", ".join(words) or "no clear action"
-
-
 def cluster_map(vectors: pd.DataFrame, *, clusters: int = CLUSTERS, seed: int = 0) -> pd.DataFrame:
     """The columns `x` and `y` by t-SNE, and `cluster`: a K-means group, named by its actions.
 
@@ -79,6 +69,7 @@ def confused_pairs(
     profiles = vectors.groupby(truth).mean()
     mistakes = pd.DataFrame({"truth": truth, "predicted": predicted})[truth != predicted]
     pairs = []
+    mistakes = mistakes[mistakes["predicted"].isin(profiles.index)]  # a split may test few classes
     for (actual, taken_for), clips in mistakes.value_counts().head(count).items():
         common = np.minimum(profiles.loc[actual], profiles.loc[taken_for]).to_numpy()
         inside = (truth == actual) & (predicted == taken_for)

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import StratifiedGroupKFold
 
 from analysis.errors import InputError
 
@@ -28,6 +27,8 @@ def assign_folds(clips: pd.DataFrame, seed: int) -> np.ndarray:
 
 
 def stratified_folds(labels: np.ndarray, groups: np.ndarray, seed: int) -> np.ndarray:
+    from sklearn.model_selection import StratifiedGroupKFold  # a second, which predicting saves
+
     largest_class = np.unique(labels, return_counts=True)[1].max()
     count = min(FOLDS, len(np.unique(groups)), largest_class)
     if count < 2:

@@ -1,7 +1,7 @@
 from django.urls import path
 from rest_framework.routers import SimpleRouter
 
-from hits.api import imports, jobs, launches, ratings, studies
+from hits.api import imports, jobs, launches, predicted, ratings, studies
 
 router = SimpleRouter(use_regex_path=False)
 router.register("", studies.Studies, "study")
@@ -10,6 +10,7 @@ router.register("<slug:study>/team", studies.Team, "member")
 router.register("<slug:study>/clips", ratings.Clips, "clip")
 router.register("<slug:study>/imports", imports.Imports, "import")
 router.register("<slug:study>/classes", ratings.Classes, "class")
+router.register("<slug:study>/library", predicted.Library, "library")
 router.register("<slug:study>/raters", ratings.Raters, "rater")
 router.register("<slug:study>/launches", launches.Launches, "launch")
 router.register("<slug:study>/payments", launches.Payments, "payment")

@@ -1,6 +1,7 @@
 from django.urls import include, path
 
 from hits.api import rater
+from hits.api.predicted import Timelines
 from hits.api.schema import Schema
 from hits.api.site import SiteAddress
 
@@ -15,5 +16,6 @@ urlpatterns = [
     # After the rater's routes, which are in far more of a hurry.
     path("studies/", include("hits.api.study_urls")),
     path("address/", SiteAddress.as_view({"get": "retrieve", "put": "update"})),
+    path("timelines/", Timelines.as_view({"post": "create"})),
     path("schema/", Schema.as_view(), name="schema"),
 ]

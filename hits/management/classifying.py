@@ -2,14 +2,11 @@
 
 from typing import Any
 
-from analysis.sec.deep import has_deep
+from analysis.sec.deep import HOW_TO_INSTALL, has_deep
 from hits.management.base import columns
 from hits.workflows.results.experiments import EncoderChoice
 
-FALLBACK = (
-    "PyTorch is not installed, so this used the weaker logmel encoder. For the pretrained one, "
-    'run this in a clone of actionvec: pip install ".[deep]"'
-)
+FALLBACK = f"PyTorch is not installed, so this used the built-in encoder. {HOW_TO_INSTALL}"
 
 
 def falls_back(choice: EncoderChoice) -> bool:
@@ -17,13 +14,34 @@ def falls_back(choice: EncoderChoice) -> bool:
 
 
 def accuracy_table(summary: dict[str, Any]) -> str:
-    paper = ["Paper"] if summary.get("paper") else []
-    fair = ["Without copies"] if "accuracy_without_copies" in summary["results"][0] else []
-    rows = [["Features", "Classifier", "Accuracy", *fair, "SD over folds", *paper]]
-    for row in summary["results"]:
-        theirs = [f"{row['paper']:.2%}" if row["paper"] else ""] if paper else []
-        ours = [f"{row[key]:.2%}" for key in ("accuracy", "accuracy_without_copies") if key in row]
-        rows.append([row["features"], row["classifier"], *ours, f"{100 * row['std']:.2f}", *theirs])
     used = summary["settings"]
-    scope = f"{used['clips']:,} clips, {used['classes']} classes, {used['folds']} folds"
-    return "\n\n".join([columns(rows), f"{scope}.", *summary["warnings"]])
+    key, heading = ("map", "mAP") if used["several_labels"] else ("accuracy", "Accuracy")
+    headings = {key: heading, f"{key}_without_copies": "Without copies"}
+    headings |= {} if used["given_split"] else {"std": "SD over folds"}
+    shown = {name: text for name, text in headings.items() if name in summary["results"][0]}
+    shown |= {"paper": "Paper"} if summary.get("paper") else {}
+    rows = [
+        [row["features"], row["classifier"], *(_cell(name, row[name]) for name in shown)]
+        for row in summary["results"]
+    ]
+    gains = map(_gain, summary["av_gains"])
+    test = f"{used['tested']:,} for testing" if used["given_split"] else f"{used['folds']} folds"
+    scope = [f"{used['clips']:,} clips, {used['classes']} classes, {test}."]
+    scope += [f"The encoder was {used['encoder']}."] if used["encoder"] else []
+    scope += [f"Vectors were predicted by {used['predictor']}."] if used["predictor"] else []
+    table = columns([["Features", "Classifier", *shown.values()], *rows])
+    return "\n\n".join(
+        filter(None, [table, "\n".join(gains), " ".join(scope), *summary["warnings"]])
+    )
+
+
+def _gain(row: dict[str, Any]) -> str:
+    gain, low, high = (f"{100 * share:+.2f}" for share in (row["gain"], *row["interval"]))
+    compared = f"{row['features']} over {row['over']}, {row['classifier']}"
+    return f"{compared}: {gain} points (95% interval {low} to {high})"
+
+
+def _cell(name: str, share: float | None) -> str:
+    if share is None:
+        return ""
+    return f"{100 * share:.2f}" if name == "std" else f"{share:.2%}"

@@ -62,5 +62,11 @@ def kind_label(job: Job) -> str:
 
 
 @register.filter
+def unpinned(encoders: str) -> str:
+    """Encoders' names, without their revisions."""
+    return " + ".join(name.rsplit("@", 1)[0] for name in encoders.split("+"))
+
+
+@register.filter
 def feature_set(name: str) -> str:
     return FEATURE_SETS[name]

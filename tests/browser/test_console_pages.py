@@ -56,10 +56,19 @@ def test_no_page_has_an_axe_finding_or_overflows_a_phone_and_the_map_plays(
         "data-card/",
         "benchmarks/",
         "prediction/",
+        "library/",
     ]
     within += [f"raters/{study.raters.get(excluded=True).pk}/", f"clips/{study.clips.first().pk}/"]
     within += [f"payments/{Payment.objects.get(state='held').pk}/", f"jobs/{waiting.pk}/"]
-    paths = ["/", "/new-study/", "/account/", "/people/", "/api/v1/docs/", "/studies/empty/"]
+    paths = [
+        "/",
+        "/new-study/",
+        "/listen/",
+        "/account/",
+        "/people/",
+        "/api/v1/docs/",
+        "/studies/empty/",
+    ]
     paths += ["/studies/empty/clips/", f"/studies/new/{QUOTE}"]
     paths += [f"/studies/study/{path}" for path in [*within, "map/"]]
 

@@ -5,16 +5,14 @@ from collections.abc import Callable
 import numpy as np
 
 from analysis.errors import InputError
-from analysis.sec.classifiers.best import best
 from analysis.sec.classifiers.split import Split
-from analysis.sec.classifiers.svm import svm
 from analysis.sec.deep import require_deep
 
 Classifier = Callable[[Split], np.ndarray]
 CLASSIFIERS = ("svm", "dnn", "best")
 
 
-def find_classifier(name: str) -> Classifier:
+def find_classifier(name: str, *, several: bool = False) -> Classifier:
     if name not in CLASSIFIERS:
         raise InputError(f"There is no classifier {name!r}. Choose from {', '.join(CLASSIFIERS)}.")
     if name == "dnn":
@@ -22,4 +20,9 @@ def find_classifier(name: str) -> Classifier:
         from analysis.sec.classifiers.dnn import dnn
 
         return dnn
-    return {"svm": svm, "best": best}[name]
+    # Imported here, so that a predictor can use `ridge` without loading scikit-learn.
+    from analysis.sec.classifiers import best, svm, tagging
+
+    if several:
+        return {"svm": tagging.svm, "best": tagging.best}[name]
+    return {"svm": svm.svm, "best": best.best}[name]

@@ -18,7 +18,10 @@ EPOCHS = 100
 
 def dnn(split: Split) -> np.ndarray:
     train, test = (torch.tensor(rows).float().contiguous().to(device()) for rows in split.rows)
-    labels = torch.tensor(split.labels, device=device())
+    several = split.labels.ndim == 2
+    labels = torch.tensor(split.labels, dtype=torch.float32 if several else None, device=device())
+    # Each of several labels is a choice of its own. Their losses are summed, as a softmax's is one.
+    error = _summed_binary_loss if several else nn.functional.cross_entropy
     with torch.random.fork_rng():  # so that seeding leaves the caller's random numbers alone
         torch.manual_seed(split.seed)
         network = untrained_network(split).to(device())
@@ -27,12 +30,17 @@ def dnn(split: Split) -> np.ndarray:
             # Even batches, because batch normalisation fails on a last batch of one clip.
             for batch in torch.randperm(len(train)).tensor_split(-(-len(train) // BATCH)):
                 with torch.autocast("cpu", torch.bfloat16, enabled=fast_bfloat16()):
-                    loss = nn.functional.cross_entropy(network(train[batch]), labels[batch])
+                    loss = error(network(train[batch]), labels[batch])
                 optimizer.zero_grad()
                 loss.backward()
                 optimizer.step()
     with torch.inference_mode():
-        return network.eval()(test).argmax(dim=1).cpu().numpy()
+        scores = network.eval()(test).cpu().numpy()
+    return scores if several else scores.argmax(axis=1)
+
+
+def _summed_binary_loss(logits: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
+    return nn.functional.binary_cross_entropy_with_logits(logits, labels) * labels.shape[1]
 
 
 def untrained_network(split: Split) -> nn.Sequential:
@@ -40,7 +48,8 @@ def untrained_network(split: Split) -> nn.Sequential:
     # makes training on the projection equivalent to training on the features themselves.
     full_width = sum(block.shape[1] for block in split.train.blocks)
     layers = [_linear(split.rows[0].shape[1], HIDDEN[0], fan_in=full_width)]
-    for units, outputs in pairwise([*HIDDEN, int(split.labels.max()) + 1]):
+    classes = split.labels.shape[1] if split.labels.ndim == 2 else int(split.labels.max()) + 1
+    for units, outputs in pairwise([*HIDDEN, classes]):
         layers += [nn.BatchNorm1d(units), nn.Tanh(), nn.Dropout(DROPOUT)]
         layers.append(_linear(units, outputs, fan_in=units))
     return nn.Sequential(*layers)

@@ -26,7 +26,9 @@ class Inputs(NamedTuple):
 class Split:
     train: Inputs
     test: Inputs
-    labels: np.ndarray  # of the training clips, numbered from 0 without gaps
+    # The training clips' labels, numbered from 0 without gaps. If a clip can have several, this is
+    # clips x labels, true or false.
+    labels: np.ndarray
     folds: np.ndarray  # of the training clips, for choosing settings
     seed: int
 

@@ -1,10 +1,10 @@
-"""Cross-validated accuracy of feature sets and classifiers."""
+"""How well feature sets and classifiers do on held-out clips."""
 
 import hashlib
 import platform
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
@@ -16,11 +16,12 @@ from analysis.progress import Progress, silent
 from analysis.sec.classifiers import find_classifier
 from analysis.sec.classifiers.split import Inputs, Split
 from analysis.sec.dataset import Dataset
+from analysis.sec.experiments import measures
+from analysis.sec.experiments.caveats import caveats
 from analysis.sec.experiments.task import Task, feature_set
-from analysis.sec.folds import inner_folds, splits
+from analysis.sec.predictor import load_predictor
 
 PACKAGES = ("actionvec", "librosa", "numpy", "scikit-learn", "scipy", "torch", "transformers")
-RESAMPLES = 2000
 MAX_SEED = 2**32 - 1
 
 
@@ -30,35 +31,47 @@ class Benchmark:
     predictions: dict[tuple[str, str], np.ndarray]  # by features and classifier
     without_copies: "Benchmark | None" = None  # if identical audio lies in different folds
 
+    @property
+    def key(self) -> str:
+        """What results call their figure."""
+        return "map" if self.task.several else "accuracy"
+
     def as_dict(self) -> dict[str, Any]:
         copies = [[self.task.filenames[row] for row in rows] for rows in self.task.copies]
         return {
             "results": [
                 {"features": features, "classifier": classifier}
-                | self._accuracy((features, classifier))
+                | self._figures((features, classifier))
                 for features, classifier in self.predictions
             ],
             "av_gains": self._gains(),
             "settings": self._settings(),
             "identical_across_folds": copies,
-            "warnings": [self._warning(copies)] if copies else [],
+            "warnings": [*([self._warning(copies)] if copies else []), *caveats(self.task)],
         }
 
     def uses(self, *parts: str) -> bool:
         return any(set(parts) & set(features.split("+")) for features, _ in self.predictions)
 
-    def accuracy(self, run: tuple[str, str]) -> float:
-        return float((self.predictions[run] == self.task.labels).mean())
+    def accuracy(self, run: tuple[str, str], rows: np.ndarray | None = None) -> float:
+        """On these clips, or on all that were tested. With several labels, it is the mAP."""
+        rows = self.task.tested if rows is None else rows
+        return self._measure(run, rows)(np.ones(len(rows)))
 
-    def _accuracy(self, run: tuple[str, str]) -> dict[str, Any]:
-        right = self.predictions[run] == self.task.labels
-        by_fold = [float(right[test].mean()) for _, test in splits(self.task.folds)]
+    def _measure(self, run: tuple[str, str], rows: np.ndarray) -> measures.Weighted:
+        if self.task.several:
+            truth, scores = self.task.members[rows], self.predictions[run][rows]
+            return measures.mean_average_precision(truth, scores)
+        return measures.accuracy(self.task.labels[rows], self.predictions[run][rows])
+
+    def _figures(self, run: tuple[str, str]) -> dict[str, Any]:
+        by_fold = [self.accuracy(run, test) for _, test in self.task.splits]
         fair = self.without_copies
         return {
-            "accuracy": self.accuracy(run),
-            **({"accuracy_without_copies": fair.accuracy(run)} if fair else {}),
-            "fold_accuracies": by_fold,
-            "std": float(np.std(by_fold, ddof=1)),
+            self.key: self.accuracy(run),
+            **({f"{self.key}_without_copies": fair.accuracy(run)} if fair else {}),
+            "fold_maps" if self.task.several else "fold_accuracies": by_fold,
+            "std": float(np.std(by_fold, ddof=1)) if len(by_fold) > 1 else None,
         }
 
     def _warning(self, copies: list[list[str]]) -> str:
@@ -77,26 +90,31 @@ class Benchmark:
     def _gains(self) -> list[dict[str, Any]]:
         """What action vectors add, wherever the same audio features were also run alone."""
         task, gains = self.task, []
-        for (features, classifier), predicted in self.predictions.items():
+        resamples = measures.MAP_RESAMPLES if task.several else measures.RESAMPLES
+        for features, classifier in self.predictions:
             first, _, rest = features.partition("+")
             if first in ("av", "pav") and (rest, classifier) in self.predictions:
-                before = self.predictions[rest, classifier] == task.labels
-                change = (predicted == task.labels).astype(int) - before
+                after, before = (
+                    self._measure((each, classifier), task.tested) for each in (features, rest)
+                )
+                sources = task.sources[task.tested]
                 gains.append(
                     {"features": features, "over": rest, "classifier": classifier}
-                    | paired_gain(change, task.sources, task.seed)
+                    | measures.paired_gain(after, before, sources, task.seed, resamples)
                 )
         return gains
 
     def _settings(self) -> dict[str, Any]:
         task = self.task
-        embedded = self.uses("ae", "pav")
+        embedded = self.uses("ae") or (self.uses("pav") and not task.predictor)
         encoded = embedded and not task.embeddings
         digest = hashlib.sha256(repr((task.filenames, task.classes[task.labels].tolist())).encode())
         digest.update(task.folds.astype("<i8").tobytes())
+        if task.several:
+            digest.update(repr(task.classes.tolist()).encode() + task.members.tobytes())
         if task.rated:
             digest.update(task.av.tobytes())
-        if encoded or self.uses("logmel"):
+        if encoded or task.predictor or self.uses("logmel"):
             digest.update("".join(task.dataset.audio[n].digest for n in task.filenames).encode())
         if embedded and task.embeddings:
             digest.update(task.ae[0].tobytes())
@@ -107,7 +125,11 @@ class Benchmark:
             "dataset": task.dataset.name,
             "clips": len(task.labels),
             "classes": len(task.classes),
-            "folds": len(np.unique(task.folds)),
+            "folds": len(task.splits),
+            "tested": len(task.tested),
+            "given_split": task.has_split,
+            "several_labels": task.several,
+            "predictor": task.predictor.name if task.predictor else None,
             "left_out": task.left_out,
             "seed": task.seed,
             "encoder": "+".join(encoder.name for encoder in task.encoders) if encoded else None,
@@ -127,26 +149,41 @@ def benchmark(
     cache: Path | None = None,
     seed: int = 0,
     progress: Progress = silent,
+    shipped: bool = False,
+    model: str | None = None,
+    labels: str = "auto",
+    ignore_split: bool = False,
 ) -> Benchmark:
     """Every feature set with every classifier, all on the same clips and folds.
 
     By default the SVM runs on action vectors, on log-mel features if all clips have audio, and on
-    embeddings if an encoder or a file of them is given.
+    embeddings if an encoder or a file of them is given. With `shipped`, or without ratings, the
+    vectors come from `model`, by default the best that ships. `labels` says whether a clip has
+    "one" or "several".
     """
     if not 0 <= seed <= MAX_SEED:
         raise InputError(f"The seed must be a whole number from 0 to {MAX_SEED}.")
+    if ignore_split:
+        dataset = replace(dataset, clips=dataset.clips.assign(split=""))
+    heard = all(name in dataset.audio for name in dataset.clips["filename"])
+    shipped = shipped or (heard and dataset.ratings.empty)
     if not features:
-        features = ["av"]
-        if all(name in dataset.audio for name in dataset.clips["filename"]):
-            features += ["logmel", "av+logmel"]
+        vectors = "pav" if shipped else "av"
+        features = [vectors]
+        if heard:
+            features += ["logmel", f"{vectors}+logmel"]
         if encoder or embeddings:
-            features += ["ae", "av+ae"]
+            features += ["ae", f"{vectors}+ae"]
     sets = list(dict.fromkeys(map(feature_set, features)))
     names = list(dict.fromkeys(name.strip().lower() for name in classifiers or ["svm"]))
     for name in names:
         find_classifier(name)
-    rated = any(name.split("+")[0] in ("av", "pav") for name in sets)
-    task = Task(dataset, rated, encoder, embeddings, cache, seed, progress)
+    parts = {part for name in sets for part in name.split("+")}
+    predictor = None
+    if shipped and "pav" in parts:
+        predictor = load_predictor(model)
+    rated = "av" in parts or ("pav" in parts and not shipped)
+    task = Task(dataset, rated, encoder, embeddings, cache, seed, progress, predictor, labels)
     return run(task, dict.fromkeys(sets, names))
 
 
@@ -167,27 +204,27 @@ def run(task: Task, plan: dict[str, Sequence[str]]) -> Benchmark:
 def cross_validate(
     task: Task, inputs: Sequence[Inputs], classifiers: Sequence[str], step: str
 ) -> dict[str, np.ndarray]:
-    """Each classifier's label for each clip, given when that clip's fold was held out."""
-    predictions = {name: np.empty_like(task.labels) for name in classifiers}
-    for done, ((train, test), given) in enumerate(zip(splits(task.folds), inputs, strict=True)):
+    """Each classifier's label for each tested clip or, with several labels, its score for each."""
+    blank = (
+        np.zeros(task.members.shape, np.float32) if task.several else np.full_like(task.labels, -1)
+    )
+    predictions = {name: blank.copy() for name in classifiers}
+    for done, ((train, test), given) in enumerate(zip(task.splits, inputs, strict=True)):
         task.progress(step, done, len(inputs))
-        seen, labels = np.unique(task.labels[train], return_inverse=True)
-        folds = inner_folds(task.folds[train])
-        split = Split(given.take(train), given.take(test), labels, folds, task.seed)
+        if task.several:
+            counts = task.members[train].sum(axis=0)
+            seen = np.flatnonzero((counts > 0) & (counts < len(train)))
+            labels = task.members[train][:, seen]
+        else:
+            seen, labels = np.unique(task.labels[train], return_inverse=True)
+        split = Split(
+            given.take(train), given.take(test), labels, task.inner_folds(train), task.seed
+        )
         for name in classifiers:
-            predictions[name][test] = seen[find_classifier(name)(split) if len(seen) > 1 else 0]
+            classify = find_classifier(name, several=task.several)
+            if not task.several:
+                predictions[name][test] = seen[classify(split) if len(seen) > 1 else 0]
+            elif len(seen):
+                predictions[name][np.ix_(test, seen)] = classify(split)
     task.progress(step, len(inputs), len(inputs))
     return predictions
-
-
-def paired_gain(change: np.ndarray, groups: np.ndarray, seed: int) -> dict[str, Any]:
-    """The mean of a change for each clip, with a 95% bootstrap interval.
-
-    Whole source recordings are resampled, since their clips tend to fail together.
-    """
-    codes = np.unique(groups, return_inverse=True)[1]
-    sums, sizes = np.bincount(codes, change), np.bincount(codes)
-    random = np.random.default_rng(seed)
-    draws = (random.integers(len(sizes), size=len(sizes)) for _ in range(RESAMPLES))
-    means = [sums[draw].sum() / sizes[draw].sum() for draw in draws]
-    return {"gain": float(change.mean()), "interval": np.quantile(means, [0.025, 0.975]).tolist()}

@@ -12,7 +12,6 @@ from analysis.sec.experiments.accuracy import Benchmark, cross_validate
 from analysis.sec.experiments.task import Task
 from analysis.sec.features.nystrom import project_to_span
 from analysis.sec.features.scaling import take
-from analysis.sec.folds import splits
 
 CUT_WIDTHS = (512, 20)
 # A class scores high on an action from this share of the scale.
@@ -23,6 +22,8 @@ def findings(result: Benchmark) -> dict[str, Any]:
     """Every finding that can be had from the kinds of feature that the benchmark used."""
     task = result.task
     found: dict[str, Any] = {}
+    if task.several:  # the paper's questions are about one class for each clip
+        return found
     embedded = result.uses("ae")
     if embedded:
         found["cut_embeddings"] = _cut_embeddings(result)
@@ -37,7 +38,8 @@ def findings(result: Benchmark) -> dict[str, Any]:
 
 
 def _accuracy(task: Task, inputs: Sequence[Inputs], step: str) -> float:
-    return float((cross_validate(task, inputs, ["svm"], step)["svm"] == task.labels).mean())
+    predicted = cross_validate(task, inputs, ["svm"], step)["svm"]
+    return float((predicted == task.labels)[task.tested].mean())
 
 
 def _baseline(result: Benchmark, features: str) -> float:
@@ -73,7 +75,7 @@ def _cut_embeddings(result: Benchmark) -> list[dict[str, Any]]:
     full = _baseline(result, "ae")
     rows = [{"values": values, "random": full, "components": full}]
     widths = [width for width in CUT_WIDTHS if width < values]
-    components = [_components(task, *split) for split in splits(task.folds)] if widths else []
+    components = [_components(task, *split) for split in task.splits] if widths else []
     starts = np.cumsum([0, *(block.shape[1] for block in task.ae)])
     for width in widths:
         drawn = np.random.default_rng(task.seed).choice(values, width, replace=False)

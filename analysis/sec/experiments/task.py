@@ -4,9 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from analysis.errors import InputError
 from analysis.progress import Progress, silent
@@ -18,7 +20,9 @@ from analysis.sec.features.encoders import MEAN_LOGMEL, PRETRAINED, Encoder, fin
 from analysis.sec.features.precomputed import read_embeddings
 from analysis.sec.features.scaling import Blocks, take
 from analysis.sec.folds import assign_folds, copies_across_folds, inner_folds, splits
+from analysis.sec.labels import read_labels, read_split
 from analysis.sec.prediction.regression import fit_vectors
+from analysis.sec.predictor import Predictor
 
 FEATURES = ("av", "pav", "ae", "logmel")
 MAX_CLASSES = 1000
@@ -45,6 +49,8 @@ class Task:
     cache: Path | None = None
     seed: int = 0
     progress: Progress = silent
+    predictor: Predictor | None = None  # gives `pav`, in place of one trained on each fold
+    labelling: str = "auto"
 
     def __post_init__(self) -> None:
         if self.encoder and self.embeddings:
@@ -60,24 +66,51 @@ class Task:
         clips = self.dataset.clips_among(clips["filename"][classed & complete])
         self.sources = clips["source"].to_numpy(str)
         self.filenames = clips["filename"].tolist()
-        self.classes, self.labels = np.unique(clips["category"].to_numpy(str), return_inverse=True)
-        if len(self.classes) < 2:
-            raise InputError(
-                "Classification needs clips of at least two categories. Of "
-                f"{len(classed)} clips, {self.left_out['without_category']} have no category and "
-                f"{self.left_out['short_of_ratings']} more are short of ratings."
-            )
-        if len(self.classes) > MAX_CLASSES:
-            raise InputError(
-                f"The clips have {len(self.classes):,} categories; the limit is {MAX_CLASSES:,}."
-            )
-        self.folds = assign_folds(clips, self.seed)
+        self._read_labels(clips["category"].astype(str))
+        given = read_split(clips)
+        self.has_split = given is not None
+        if given is None:
+            self.folds = assign_folds(clips.assign(category=self.labels), self.seed)
+        else:
+            self.folds = np.where(given, 2, 1)
+        # The training rows and the test rows of each run. A given split never trains on its test.
+        self.splits = list(splits(self.folds))[self.has_split :]
+        self.tested = np.sort(np.concatenate([test for _, test in self.splits]))
         self.copies = sorted(copies_across_folds(clips["digest"].to_numpy(), self.folds), key=min)
+
+    def _read_labels(self, categories: pd.Series) -> None:
+        """`members` says which clip has which class, and `labels` names each clip's rarest."""
+        lists = read_labels(categories, self.labelling)
+        sizes = Counter(label for labels in lists for label in labels)
+        if len(sizes) < 2:
+            raise InputError(
+                f"Classification needs clips of at least two categories. Of "
+                f"{len(self.dataset.clips)} clips, {self.left_out['without_category']} have no "
+                f"category and {self.left_out['short_of_ratings']} more are short of ratings."
+            )
+        if len(sizes) > MAX_CLASSES:
+            raise InputError(
+                f"The clips have {len(sizes):,} categories; the limit is {MAX_CLASSES:,}."
+            )
+        self.classes = np.array(sorted(sizes))
+        self.several = self.labelling == "several" or max(map(len, lists)) > 1
+        rarest = [min(labels, key=sizes.__getitem__) for labels in lists]
+        self.labels = np.searchsorted(self.classes, rarest)
+        self.members = np.zeros((len(lists), len(sizes)), bool)
+        rows = np.repeat(np.arange(len(lists)), list(map(len, lists)))
+        self.members[rows, np.searchsorted(self.classes, list(chain(*lists)))] = True
+
+    def inner_folds(self, train: np.ndarray) -> np.ndarray:
+        """Folds within these training rows, for choosing settings."""
+        if not self.has_split:
+            return inner_folds(self.folds[train])
+        return inner_folds(np.unique(self.sources[train], return_inverse=True)[1])
 
     def only(self, kept: np.ndarray) -> "Task":
         """The task on some of its clips, which stay in their folds."""
         clips = self.dataset.clips_among(self.filenames).assign(fold=self.folds)
-        return replace(self, dataset=replace(self.dataset, clips=clips[kept]))
+        dataset = replace(self.dataset, clips=clips[kept])
+        return replace(self, dataset=dataset, labelling="several" if self.several else "one")
 
     def without_copies(self) -> "Task":
         """Each repeated sound in just one of its folds: the one with fewest clips of its class."""
@@ -119,20 +152,24 @@ class Task:
 
         The training clips' vectors are held out too, so that they err as much as the test clips'.
         """
+        if self.predictor:
+            recordings = self.dataset.recordings(self.filenames)
+            found = self.predictor.predict_clips(recordings, self.cache, self.progress)
+            return [found.vectors] * len(self.splits)
         by_fold: list[np.ndarray] = []
-        for train, test in splits(self.folds):
+        for train, test in self.splits:
             vectors = np.empty(self.av.shape)
             model, vectors[train] = fit_vectors(
                 take(self.ae, train),
                 self.av[train],
                 self.labels[train],
-                inner_folds(self.folds[train]),
+                self.inner_folds(train),
                 self.top,
                 self.seed,
             )
             vectors[test] = model.predict(take(self.ae, test)).vectors
             by_fold.append(vectors)
-            self.progress("Predicting action vectors", len(by_fold), len(np.unique(self.folds)))
+            self.progress("Predicting action vectors", len(by_fold), len(self.splits))
         return by_fold
 
     def inputs(self, features: str) -> Sequence[Inputs]:
@@ -147,7 +184,7 @@ class Task:
         return self.in_every_fold(Inputs(human, audio))
 
     def in_every_fold(self, inputs: Inputs) -> Sequence[Inputs]:
-        return [inputs] * len(np.unique(self.folds))
+        return [inputs] * len(self.splits)
 
     def _embedded(self, encoder: Encoder) -> np.ndarray:
         recordings = self.dataset.recordings(self.filenames)

@@ -1,7 +1,7 @@
 """Embeddings of a study's clips, computed once for each recording and encoder."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,8 +15,7 @@ from analysis.sec.dataset import Recording
 from analysis.sec.features.encoders import Encoder
 from analysis.sec.features.windows import windows
 
-# Raise this when an encoder's numbers change. It retires cached features and saved predictors.
-FEATURES_VERSION = 1
+CACHE_LAYOUT = 1
 
 
 class Embeddings(NamedTuple):
@@ -34,13 +33,27 @@ def embed_clips(
     cache: Path | None = None,
     progress: Progress = silent,
 ) -> Embeddings:
-    """Each clip is stored as soon as it is done, so an interrupted run resumes."""
-    settings = hashlib.sha256(f"{FEATURES_VERSION} {encoder.name}".encode()).hexdigest()
+    values, most_windows = np.empty((0, 0), np.float16), 1
+    for row, rows in enumerate(embed_windows(recordings, encoder, cache, progress)):
+        if row == 0:
+            values = np.empty((len(recordings), rows.shape[1]), np.float16)
+        values[row] = rows.mean(axis=0, dtype=np.float32)
+        most_windows = max(most_windows, len(rows))
+    return Embeddings(values, most_windows)
+
+
+def embed_windows(
+    recordings: Mapping[str, Recording],
+    encoder: Encoder,
+    cache: Path | None = None,
+    progress: Progress = silent,
+) -> Iterator[np.ndarray]:
+    """Each clip's windows x values. They are stored at once, so an interrupted run resumes."""
+    settings = hashlib.sha256(f"{CACHE_LAYOUT} {encoder.name}".encode()).hexdigest()
     folder = (cache or default_cache()) / "features" / settings[:16]
     folder.mkdir(parents=True, exist_ok=True)
     step = f"Embedding with {encoder.name.rsplit('@', 1)[0]}"
-    values, most_windows = np.empty((0, 0), np.float16), 1
-    for row, (filename, recording) in enumerate(recordings.items()):
+    for done, (filename, recording) in enumerate(recordings.items(), start=1):
         path = folder / f"{recording.digest}.npy"
         try:
             rows = np.load(path, allow_pickle=False)
@@ -48,12 +61,8 @@ def embed_clips(
             rows = _embed(filename, recording, encoder)
             with replacing(path) as file:
                 np.save(file, rows)
-        if row == 0:
-            values = np.empty((len(recordings), rows.shape[1]), np.float16)
-        values[row] = rows.mean(axis=0, dtype=np.float32)
-        most_windows = max(most_windows, len(rows))
-        progress(step, row + 1, len(recordings))
-    return Embeddings(values, most_windows)
+        progress(step, done, len(recordings))
+        yield rows
 
 
 def embed_window(encoder: Encoder, window: np.ndarray) -> np.ndarray:

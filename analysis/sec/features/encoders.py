@@ -1,4 +1,8 @@
-"""Encoders turn a window of audio into one vector. This finds them by name or folder."""
+"""Encoders turn a window of audio into one vector. This finds them by name or folder.
+
+Cached features and saved predictors rely on an encoder's numbers, so those never change. A changed
+encoder takes a new name.
+"""
 
 import hashlib
 from collections.abc import Callable
@@ -8,11 +12,13 @@ from pathlib import Path
 
 from analysis.errors import InputError
 from analysis.sec.deep import has_deep, require_deep
-from analysis.sec.features import logmel
+from analysis.sec.features import logmel, modulation
 from analysis.sec.features.windows import Network
 
-PRETRAINED = "openai/whisper-small+facebook/dinov2-small"
-LOGMEL = "logmel"
+WHISPER = "openai/whisper-small"
+PRETRAINED = f"{WHISPER}+facebook/dinov2-small"
+MODULATION = "modulation"
+BUILT_IN = {"logmel": logmel.statistics_network, MODULATION: modulation.modulation_network}
 
 
 @dataclass(frozen=True)
@@ -31,18 +37,23 @@ MEAN_LOGMEL = Encoder("mean-logmel", logmel.mean_network)
 
 def available_encoder() -> str:
     """The best encoder that this installation can run."""
-    return PRETRAINED if has_deep() else LOGMEL
+    return PRETRAINED if has_deep() else MODULATION
+
+
+def predictor_encoder() -> str:
+    """For sounds from anywhere, DINOv2 adds little to these two, and half as much time again."""
+    return f"{WHISPER}+{MODULATION}" if has_deep() else MODULATION
 
 
 def find_encoders(names: str) -> list[Encoder]:
-    """Hugging Face names, local folders or `logmel`, joined by `+`."""
+    """Hugging Face names, local folders, `modulation` or `logmel`, joined by `+`."""
     parts = [names] if names and Path(names).is_dir() else names.split("+")
     return [find_encoder(part.strip()) for part in parts]
 
 
 def find_encoder(name: str) -> Encoder:
-    if name.lower() == LOGMEL:
-        return Encoder(LOGMEL, logmel.statistics_network)
+    if name.lower() in BUILT_IN:
+        return Encoder(name.lower(), BUILT_IN[name.lower()])
     require_deep(f"The encoder {name}")
     model, revision = name, None
     if "@" in name and not Path(name).is_dir():

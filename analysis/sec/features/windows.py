@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from analysis.audio import stream_audio
+from analysis.audio.mixing import regroup
 from analysis.files import PathOrFile
 
 WINDOW_SECONDS = 5
@@ -23,7 +24,7 @@ def windows(file: PathOrFile, rate: int) -> Iterator[np.ndarray]:
 
     A short clip is padded with silence; the last window of a long one overlaps the one before.
     """
-    size = rate * WINDOW_SECONDS
+    size = round(rate * WINDOW_SECONDS)
     window = np.zeros(size, np.float32)
     heard = False
     for index, part in enumerate(stream_audio(file, rate=rate, seconds=WINDOW_SECONDS)):
@@ -38,6 +39,24 @@ def windows(file: PathOrFile, rate: int) -> Iterator[np.ndarray]:
             yield window
     if not heard:
         yield window
+
+
+def steps(file: PathOrFile, rate: int, seconds: float) -> Iterator[tuple[float, float, np.ndarray]]:
+    """The start and end of each step through a recording, and a window that holds that step alone.
+
+    A remainder under half a step joins the last one.
+    """
+    size, start = round(rate * seconds), 0
+    for part in regroup(stream_audio(file, rate=rate, seconds=seconds), size, shortest=size // 2):
+        window = np.zeros(rate * WINDOW_SECONDS, np.float32)
+        window[: len(part)] = (part - part.mean())[: len(window)]
+        yield start / rate, (start + len(part)) / rate, window
+        start += len(part)
+
+
+def is_silent(window: np.ndarray) -> bool:
+    """A constant offset is silence too, also where padding follows it."""
+    return bool(np.abs(window).max() <= SILENCE or np.count_nonzero(np.diff(window)) < 2)
 
 
 def levelled(window: np.ndarray) -> np.ndarray:

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from analysis.sec.dataset import Dataset
+from analysis.sec.prediction.estimates import Estimates
 from analysis.sec.prediction.quality import TrainingOptions, gather_examples
-from analysis.sec.prediction.regression import Estimates
 
 # In the paper's ratings, 55% of the variance is disagreement between raters (1 - interval alpha).
 # That share is assumed until enough clips have a second rating to measure it.

@@ -1,7 +1,7 @@
 """A predictor on disk: one safetensors file, which holds numbers and JSON but never code."""
 
 import json
-from dataclasses import is_dataclass, replace
+from dataclasses import is_dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, get_type_hints
 
@@ -11,15 +11,16 @@ from safetensors.numpy import load, save
 
 from analysis.errors import InputError
 from analysis.files import MB, PathOrFile, open_file, replacing
-from analysis.sec.features.cache import FEATURES_VERSION
+from analysis.sec.prediction.network import VectorNetwork
 from analysis.sec.prediction.regression import VectorModel
 
+Model = VectorModel | VectorNetwork
+
 FORMAT = "actionvec-predictor"
-VERSION = f"1.{FEATURES_VERSION}"
+VERSIONS: dict[str, type[Model]] = {"1.1": VectorModel, "2.0": VectorNetwork}
 MAX_MODEL_BYTES = 1000 * MB
-# An array is stored under its path through the model's fields. The format spells two differently.
+# An array is stored under its path through the model's fields. Format 1 spells two differently.
 STORED_NAMES = {"basis": "space", "gamma": "sharpness"}
-LANDMARKS = "model.space.landmarks"
 
 
 class About(NamedTuple):
@@ -27,26 +28,20 @@ class About(NamedTuple):
     encoders: list[str]
     stretch_windows: int
     quality: dict[str, Any]
+    name: str = ""  # of a predictor that ships
 
 
-def rounded(model: VectorModel) -> VectorModel:
-    """The model as it will be read back, with its landmarks (most of the file) in 16 bits."""
-    landmarks = model.basis.landmarks.astype(np.float16).astype(np.float32)
-    return replace(model, basis=replace(model.basis, landmarks=landmarks))
-
-
-def write_model(path: Path, model: VectorModel, about: About) -> None:
-    arrays = _flatten(model, "model")
-    arrays[LANDMARKS] = arrays[LANDMARKS].astype(np.float16)
-    metadata = {"format": FORMAT, "version": VERSION, "about": json.dumps(about._asdict())}
+def write_model(path: Path, model: Model, about: About) -> None:
+    version = next(version for version, kind in VERSIONS.items() if isinstance(model, kind))
+    metadata = {"format": FORMAT, "version": version, "about": json.dumps(about._asdict())}
     try:
         with replacing(path) as file:
-            file.write(save(arrays, metadata))
+            file.write(save(_flatten(model, "model"), metadata))
     except OSError as error:
         raise InputError(f"{path} cannot be written: {error.strerror}.") from error
 
 
-def read_model(file: PathOrFile) -> tuple[VectorModel, About]:
+def read_model(file: PathOrFile) -> tuple[Model, About]:
     with open_file(file, MAX_MODEL_BYTES) as opened:
         content = opened.file.read()
     try:
@@ -54,13 +49,13 @@ def read_model(file: PathOrFile) -> tuple[VectorModel, About]:
         # safetensors gives metadata only for files on disk. Its header is a length, then JSON.
         header = content[8 : 8 + int.from_bytes(content[:8], "little")]
         metadata = json.loads(header)["__metadata__"]
-        if metadata["format"] == FORMAT and metadata["version"] != VERSION:
+        if metadata["format"] == FORMAT and metadata["version"] not in VERSIONS:
             raise InputError(
-                f"{opened.name} has the format version {metadata['version'][:20]}, and this "
-                f"actionvec reads {VERSION}. Train it again."
+                f"{opened.name} has the format version {metadata['version'][:20]}, from a newer "
+                "actionvec. Upgrade this one to read it."
             )
-        arrays[LANDMARKS] = arrays[LANDMARKS].astype(np.float32)
-        model, about = _build(VectorModel, arrays, "model"), About(**json.loads(metadata["about"]))
+        model = _build(VERSIONS[metadata["version"]], arrays, "model")
+        about = About(**json.loads(metadata["about"]))
         _check(model, about)
     except InputError:
         raise
@@ -69,13 +64,13 @@ def read_model(file: PathOrFile) -> tuple[VectorModel, About]:
     return model, about
 
 
-def _check(model: VectorModel, about: About) -> None:
-    trial = model.predict([model.basis.scaling.mean[None]]).vectors
+def _check(model: Model, about: About) -> None:
+    trial = model.predict([np.zeros((1, model.width))]).vectors
     if not (
         trial.shape == (1, len(about.actions))
         and np.isfinite(trial).all()
         and about.encoders
-        and all(isinstance(name, str) for name in about.actions + about.encoders)
+        and all(isinstance(name, str) for name in [*about.actions, *about.encoders, about.name])
         and about.stretch_windows in range(1, 100)
     ):
         raise ValueError("The parts do not fit together.")
@@ -83,15 +78,18 @@ def _check(model: VectorModel, about: About) -> None:
 
 def _flatten(value: Any, name: str) -> dict[str, np.ndarray]:
     if not (is_dataclass(value) or isinstance(value, tuple)):
-        return {name: np.array(value, order="C")}
+        halved = ".perceptron." in name
+        return {name: np.array(value, np.float16 if halved else None, order="C")}
     parts = (_flatten(getattr(value, key), _path(name, key)) for key in get_type_hints(type(value)))
     return {key: array for part in parts for key, array in part.items()}
 
 
 def _build(kind: Any, arrays: dict[str, np.ndarray], name: str) -> Any:
     """Our own types say what is built; the file supplies only the numbers."""
-    if kind in (np.ndarray, float):
-        return arrays[name] if kind is np.ndarray else float(arrays[name])
+    if kind is float:
+        return float(arrays[name])
+    if kind is np.ndarray:  # NumPy multiplies 16-bit floats very slowly
+        return arrays[name].astype(np.float32) if arrays[name].dtype == np.float16 else arrays[name]
     fields = get_type_hints(kind).items()
     return kind(*(_build(part, arrays, _path(name, key)) for key, part in fields))
 

@@ -16,14 +16,15 @@ from analysis.sec.features.cache import embed_clips
 from analysis.sec.features.encoders import available_encoder, find_encoders
 from analysis.sec.features.scaling import Blocks, take
 from analysis.sec.folds import inner_folds, splits, stratified_folds
-from analysis.sec.prediction.regression import Estimates, VectorModel, fit_vectors
+from analysis.sec.prediction.estimates import Estimates
+from analysis.sec.prediction.regression import VectorModel, fit_vectors
 
 MIN_CLIPS = 10
 SMALLEST_CLASS = 3  # clips of rarer classes are treated as having no class
 
 
 class TrainingOptions(TypedDict, total=False):
-    encoder: str | None  # by default the pretrained one or, without PyTorch, `logmel`
+    encoder: str | None  # by default the pretrained one or, without PyTorch, `modulation`
     cache: Path | None
     seed: int
     progress: Progress
@@ -50,8 +51,7 @@ class Examples:
 
     def held_out(self) -> Estimates:
         """Each clip's estimate by a model that saw no audio, rating or class of its fold."""
-        count, folds = len(self.folds), len(np.unique(self.folds))
-        found = Estimates(np.empty(self.vectors.shape), np.empty(count), np.empty(count, bool))
+        found, folds = Estimates.empty(*self.vectors.shape), len(np.unique(self.folds))
         for done, (train, test) in enumerate(splits(self.folds), start=1):
             estimates = self.fit(train).predict(take(self.blocks, test))
             for whole, part in zip(found, estimates, strict=True):

@@ -1,4 +1,4 @@
-"""From embeddings to action vectors, with an estimate of each vector's error.
+"""Vectors for a study's own clips, by kernel ridge regression. Format 1 files hold this model.
 
 Ridge regression alone blurs different sounds together. Two corrections sharpen it: the vectors of
 training clips that got a similar estimate, and the mean vectors of the classes that the clip
@@ -18,17 +18,12 @@ from analysis.sec.classifiers.ridge import Candidate, Ridge, class_means
 from analysis.sec.features.nystrom import NystromBasis, fit_basis
 from analysis.sec.features.scaling import Blocks
 from analysis.sec.folds import splits
+from analysis.sec.prediction.estimates import Estimates
 
 BANDWIDTHS = (0.025, 0.05, 0.1, 0.2)
 # A clip is unfamiliar if any of the three distances in `_oddness` is past its quantile among the
 # training clips. The third is the best at noticing a new kind of sound, so its limit is lowest.
 FAMILIAR_QUANTILES = (0.99, 0.99, 0.95)
-
-
-class Estimates(NamedTuple):
-    vectors: np.ndarray
-    uncertainty: np.ndarray  # the expected root-mean-square difference from raters' vector
-    unfamiliar: np.ndarray
 
 
 class Neighbours(NamedTuple):
@@ -56,6 +51,10 @@ class VectorModel:
     error_weights: np.ndarray  # one for each of `_error_signs`
     top: float  # the highest value that a vector can hold
     oddness_limits: np.ndarray
+
+    @property
+    def width(self) -> int:
+        return len(self.basis.scaling.mean)
 
     def predict(self, blocks: Blocks) -> Estimates:
         similarity = self.basis.similarity(blocks)

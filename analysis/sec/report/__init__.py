@@ -1,6 +1,7 @@
 """A benchmark as one self-contained HTML page, with its numbers as CSV and JSON."""
 
 import json
+from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -57,7 +58,9 @@ def _explain(result: Benchmark, summary: dict[str, Any]) -> tuple[list[dict], di
     task = result.task
     truth = task.classes[task.labels]
     table = pd.DataFrame(summary["results"])
-    pictures = {"accuracy": figures.accuracies(table, label)}
+    pictures = {"accuracy": figures.accuracies(table, label, result.key)}
+    if task.several:
+        return [], pictures
     vectors = pd.DataFrame()
     if task.rated:
         vectors = pd.DataFrame(task.av, columns=list(task.dataset.actions))
@@ -71,11 +74,14 @@ def _explain(result: Benchmark, summary: dict[str, Any]) -> tuple[list[dict], di
     shown = ranked["features"].isin(["av", "ae", ranked["features"].iloc[0]])
     confusions = []
     for row in ranked[shown].drop_duplicates("features")[::-1].itertuples():
-        predicted = result.predictions[row.features, row.classifier]
+        rows = task.tested
+        predicted = result.predictions[row.features, row.classifier][rows]
         pictures[f"confusion {row.features}"] = figures.confusion(
-            task.labels, predicted, task.classes
+            task.labels[rows], predicted, task.classes
         )
-        pairs = confused_pairs(vectors, truth, task.classes[predicted]) if task.rated else []
+        pairs = []
+        if task.rated:
+            pairs = confused_pairs(vectors.iloc[rows], truth[rows], task.classes[predicted])
         confusions.append({"features": row.features, "classifier": row.classifier, "pairs": pairs})
     return confusions, pictures
 
@@ -95,17 +101,46 @@ def _page(summary: dict[str, Any], pictures: dict[str, str]) -> str:
 
 def _tables(result: Benchmark, results: list[dict[str, Any]]) -> dict[str, str]:
     task = result.task
-    columns = [column for column in results[0] if column != "fold_accuracies"]
-    accuracies = write_csv(
-        [*columns, *(f"fold_{fold}" for fold in np.unique(task.folds))],
-        ([*map(row.get, columns), *row["fold_accuracies"]] for row in results),
+    by_fold = next(column for column in results[0] if column.startswith("fold_"))
+    columns = [column for column in results[0] if column != by_fold]
+    folds = ["test"] if task.has_split else [f"fold_{fold}" for fold in np.unique(task.folds)]
+    table = write_csv(
+        [*columns, *folds], ([*map(row.get, columns), *row[by_fold]] for row in results)
     )
-    classes = [task.classes[each].tolist() for each in (task.labels, *result.predictions.values())]
-    predictions = write_csv(
+    predictions = _scores(result) if task.several else _classes(result)
+    return {"results.csv": "".join(table), "predictions.csv": "".join(predictions)}
+
+
+def _classes(result: Benchmark) -> Iterator[str]:
+    task, rows = result.task, result.task.tested
+    labels = (task.labels, *result.predictions.values())
+    return write_csv(
         ["filename", "fold", "category", *map(" ".join, result.predictions)],
-        zip(task.filenames, task.folds.tolist(), *classes, strict=True),
+        zip(
+            [task.filenames[row] for row in rows],
+            task.folds[rows].tolist(),
+            *(task.classes[each[rows]].tolist() for each in labels),
+            strict=True,
+        ),
     )
-    return {"results.csv": "".join(accuracies), "predictions.csv": "".join(predictions)}
+
+
+def _scores(result: Benchmark) -> Iterator[str]:
+    """A row for each label of each tested clip, from which anyone can compute the mAP again."""
+    task = result.task
+    return write_csv(
+        ["filename", "fold", "label", "present", *map(" ".join, result.predictions)],
+        (
+            (task.filenames[row], int(task.folds[row]), *cells)
+            for row in task.tested
+            for cells in zip(
+                task.classes.tolist(),
+                task.members[row].astype(int).tolist(),
+                *(scores[row].tolist() for scores in result.predictions.values()),
+                strict=True,
+            )
+        ),
+    )
 
 
 def _write(folder: Path, texts: dict[str, str]) -> None:

@@ -33,7 +33,7 @@ styled = mpl.rc_context(
 
 
 @styled
-def accuracies(results: pd.DataFrame, label: Callable[[str], str]) -> str:
+def accuracies(results: pd.DataFrame, label: Callable[[str], str], key: str = "accuracy") -> str:
     sets, classifiers = (results[column].unique().tolist() for column in ("features", "classifier"))
     figure, axes = _figure(9, 1.1 + len(sets) * (0.15 + 0.17 * len(classifiers)))
     height = 0.8 / len(classifiers)
@@ -42,9 +42,9 @@ def accuracies(results: pd.DataFrame, label: Callable[[str], str]) -> str:
         places = rows["features"].map(sets.index) - 0.4 + height * (index + 0.5)
         axes.barh(
             places,
-            100 * rows["accuracy"],
+            100 * rows[key],
             height * 0.9,
-            xerr=100 * rows["std"],
+            xerr=100 * rows["std"].astype(float).fillna(0),
             color=COLOURS[index],
             error_kw={"linewidth": 1},
             label=label(classifier),
@@ -54,7 +54,8 @@ def accuracies(results: pd.DataFrame, label: Callable[[str], str]) -> str:
             style: dict[str, Any] = {"marker": "D", "s": 24, "c": "white", "edgecolors": "black"}
             axes.scatter(100 * rows["paper"].astype(float), places, zorder=3, label=name, **style)
     axes.set_yticks(range(len(sets)), [label(name) for name in sets])
-    axes.set(xlim=(0, 100), ylim=(len(sets) - 0.5, -0.5), xlabel="Accuracy (%)", axisbelow=True)
+    measure = "Accuracy (%)" if key == "accuracy" else "Mean average precision (%)"
+    axes.set(xlim=(0, 100), ylim=(len(sets) - 0.5, -0.5), xlabel=measure, axisbelow=True)
     axes.grid(axis="x", color="#dddddd")
     figure.legend(loc="outside upper center", ncols=4, frameon=False)
     return _uri(figure)
@@ -103,7 +104,7 @@ def confusion(truth: np.ndarray, predicted: np.ndarray, classes: np.ndarray) -> 
     np.add.at(counts, (truth, predicted), 1)
     side = min(9.5, 3.5 + 0.15 * len(classes))
     figure, axes = _figure(side + 1, side)
-    shares = 100 * counts / counts.sum(axis=1, keepdims=True)
+    shares = 100 * counts / counts.sum(axis=1, keepdims=True).clip(1)
     # On a linear scale, the rare mistakes that matter here would not show.
     image = axes.imshow(shares, cmap="Blues", norm=PowerNorm(0.5, 0, 100), interpolation="none")
     _name_cells(axes, classes.tolist(), classes.tolist())

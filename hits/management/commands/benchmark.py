@@ -12,7 +12,7 @@ from hits.workflows.studies.access import Actor
 
 
 class Command(StudyCommand):
-    help = "Classify a study's clips, and report cross-validated accuracy."
+    help = "Classify a study's clips, and report accuracy or mAP on held-out ones."
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)

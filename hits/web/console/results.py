@@ -1,17 +1,26 @@
 """Downloads, benchmarks and prediction."""
 
+from django.forms import Form
 from django.http import HttpResponse, HttpResponseBase
 
+from analysis.sec.deep import has_deep
 from hits.models import Job, Role
 from hits.web import policy
 from hits.web.console.base import READ, Request, page_of, show, study_view
 from hits.web.console.option_forms import form_for
 from hits.workflows.jobs import files, orders
-from hits.workflows.jobs.modelling import NewSounds
+from hits.workflows.jobs.predicting import NewSounds
 from hits.workflows.results import datacard, package, progress
 from hits.workflows.results.experiments import BenchmarkOptions, EncoderChoice
 from hits.workflows.studies import frames
 from hits.workflows.studies.access import Actor
+
+
+def _form(options: type[EncoderChoice], auto_id: str = "id_%s") -> Form:
+    """The pretrained model is ticked where it can run, and cannot be ticked elsewhere."""
+    form = form_for(options)(auto_id=auto_id, initial={"pretrained": has_deep()})
+    form.fields["pretrained"].disabled = not has_deep()
+    return form
 
 
 @study_view(Role.VIEWER, *READ)
@@ -38,7 +47,7 @@ def data_card(request: Request, actor: Actor) -> HttpResponse:
 @study_view(Role.VIEWER, *READ)
 def benchmarks(request: Request, actor: Actor) -> HttpResponse:
     page = page_of(request, orders.listed(actor, "benchmarks"), 10)
-    return show(request, actor, "benchmarks", page=page, form=form_for(BenchmarkOptions)())
+    return show(request, actor, "benchmarks", page=page, form=_form(BenchmarkOptions))
 
 
 @study_view(Role.VIEWER, *READ)
@@ -59,7 +68,7 @@ def prediction(request: Request, actor: Actor) -> HttpResponse:
         "prediction",
         page=page_of(request, jobs, 10),
         predictor=jobs.filter(kind="predictor", state=Job.State.DONE).first(),
-        train_form=form_for(EncoderChoice)(auto_id="train_%s"),
-        assist_form=form_for(EncoderChoice)(auto_id="assist_%s"),
+        train_form=_form(EncoderChoice, auto_id="train_%s"),
+        assist_form=_form(EncoderChoice, auto_id="assist_%s"),
         predict_form=form_for(NewSounds)(),
     )

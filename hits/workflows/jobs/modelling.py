@@ -1,11 +1,7 @@
-"""The jobs that fit models: the cluster map, benchmarks and prediction."""
+"""The jobs that fit models: the cluster map, benchmarks, predictors and assisted vectors."""
 
-from pathlib import Path
 from typing import Any, TypedDict
 
-from analysis.errors import InputError
-from hits.models import Job
-from hits.workflows.jobs import files
 from hits.workflows.jobs.handlers import Written
 from hits.workflows.jobs.registry import Workspace, job_kind
 from hits.workflows.options import Options, option
@@ -15,14 +11,6 @@ from hits.workflows.studies.access import Actor
 from hits.workflows.studies.setup import require_audio, require_ratings
 
 Records = list[dict[str, Any]]
-
-SHOWN_PREDICTIONS = 100
-NOTES = ("uncertainty", "description", "unfamiliar")  # the last columns of a prediction
-
-
-class NewSounds(Options):
-    predictor: int = option(help="The ID of the job that trained it.")
-    audio: Path = option(help="Sound files of any length. They are not kept.", upload="audio")
 
 
 class Assisted(EncoderChoice):
@@ -41,11 +29,6 @@ class Accuracies(TypedDict):
     warnings: list[str]
 
 
-class Predicted(TypedDict):
-    count: int
-    first: Records
-
-
 class Chosen(TypedDict):
     clips: int
 
@@ -53,13 +36,6 @@ class Chosen(TypedDict):
 def _can_learn(actor: Actor, options: Options) -> None:
     require_ratings(actor.study)
     require_audio(actor.study)
-
-
-def _trained(actor: Actor, options: NewSounds) -> Job:
-    trained = actor.study.jobs.filter(kind="predictor", state=Job.State.DONE)
-    if found := trained.filter(pk=options.predictor).first():
-        return found
-    raise InputError("This study has no such predictor. Train one first.")
 
 
 @job_kind(
@@ -123,21 +99,6 @@ def train(actor: Actor, options: EncoderChoice, work: Workspace) -> prediction.Q
     """Learn to predict vectors from audio. The job's result is the predictor's quality."""
     model = work.results / f"{actor.study}-predictor.safetensors"
     return prediction.train_predictor(actor.study, options, model, work.progress)
-
-
-@job_kind("prediction", "Prediction", page="prediction", path="predictions", check=_trained)
-def predict(actor: Actor, options: NewSounds, work: Workspace) -> Predicted:
-    """Predict vectors for new audio, which is not kept and does not join the study."""
-    predictor = _trained(actor, options)
-    with files.open_result(predictor, predictor.files[0]) as model:
-        table = prediction.predict(model, options.audio, work.progress)
-    writers.write(table, work.results / f"{actor.study}-predicted-vectors.csv", "csv")
-    rows = list(table.rows)
-    first = [
-        {"filename": name, "vector": vector, **dict(zip(NOTES, rest, strict=True))}
-        for (name, *vector), rest in ((row[:-3], row[-3:]) for row in rows[:SHOWN_PREDICTIONS])
-    ]
-    return {"count": len(rows), "first": first}
 
 
 @job_kind(

@@ -56,12 +56,12 @@ class Spool(FileUploadHandler):
 
 
 @contextmanager
-def files_of(request: HttpRequest) -> Iterator[None]:
+def files_of(request: HttpRequest, max_bytes: int | None = None) -> Iterator[None]:
     """Let this request bring files. They last until the block ends."""
     length = request.headers.get("Content-Length", "")
     size = int(length) if length.isdecimal() else 0
-    if size > MAX_BYTES:
-        raise InputError(f"An upload can be {MAX_BYTES // MB:,} MB at most. Send it in parts.")
+    if size > (limit := max_bytes or MAX_BYTES):
+        raise InputError(f"An upload can be {limit // MB:,} MB at most. Send it in parts.")
     with TemporaryDirectory(prefix="actionvec-upload-") as folder:
         # It is on disk three times over: as received, packed into one file, and stored.
         if 3 * size > shutil.disk_usage(folder).free:

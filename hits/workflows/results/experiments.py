@@ -8,13 +8,14 @@ from django.conf import settings
 
 from analysis.errors import InputError
 from analysis.progress import Progress, silent
+from analysis.sec.deep import require_deep
 from hits.models import Study
 from hits.workflows.options import Options, option
 from hits.workflows.screening import review
 from hits.workflows.studies import audio, frames
 
 if TYPE_CHECKING:
-    from analysis.sec.dataset import Dataset
+    from analysis.sec.dataset import Dataset, Recording
 
 
 FEATURE_SETS = {
@@ -36,20 +37,27 @@ CLASSIFIERS = {
 
 
 class EncoderChoice(Options):
-    pretrained: bool = option(
-        True,
-        "Much more accurate than plain statistics of the spectrum, but slower. It needs PyTorch, "
-        "and is downloaded the first time.",
+    pretrained: bool | None = option(
+        None,
+        "More accurate than the built-in encoder, but slower. It needs PyTorch on the server, and "
+        "is downloaded the first time.",
         label="Use the pretrained audio model",
     )
     encoder: str | None = option(
-        None, "Hugging Face names, local folders or logmel, joined by +.", command_only=True
+        None,
+        "Hugging Face names, local folders, modulation or logmel, joined by +.",
+        command_only=True,
     )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.pretrained and not self.encoder:
+            require_deep("The pretrained audio model")
 
     @property
     def encoder_name(self) -> str | None:
         """None leaves the choice to `analysis.sec`."""
-        return self.encoder or (None if self.pretrained else "logmel")
+        return self.encoder or ("modulation" if self.pretrained is False else None)
 
 
 class Experiment(EncoderChoice):
@@ -62,7 +70,8 @@ class Experiment(EncoderChoice):
 class BenchmarkOptions(Experiment):
     features: tuple[str, ...] = option(
         (),
-        "By default the action vectors and, if every clip has audio, the log-mel spectrum.",
+        "By default the action vectors, predicted if there are no ratings, and,"
+        "  if every clip has audio, the log-mel spectrum.",
         choices=FEATURE_SETS,
         label="Classify by",
     )
@@ -70,19 +79,31 @@ class BenchmarkOptions(Experiment):
         ("svm",), choices=CLASSIFIERS, label="Classify with", flag="--classifier"
     )
     unscreened: bool = option(False, label="Include excluded raters")
+    shipped: bool = option(
+        False,
+        "Otherwise one is trained on the study's ratings, if it has any.",
+        label="Predict vectors with the predictor that ships",
+    )
+    labels: str = option(
+        "auto",
+        "Several are written in one cell, as dog,rain. They are measured by mAP.",
+        choices={"auto": "As the classes suggest", "one": "One", "several": "Several"},
+        label="Labels on a clip",
+    )
+    ignore_split: bool = option(False, label="Cross-validate, even if the clips have a split")
 
 
 def dataset(study: Study, *, unscreened: bool = False) -> "Dataset":
     """The study as `analysis.sec` takes it, after review. Lab ratings are not part of it."""
     import pandas as pd
 
-    from analysis.sec.dataset import Dataset, Recording
+    from analysis.sec.dataset import Dataset
 
     review.review_study(study)
-    columns = ["filename", "category", "fold", "source", "digest"]
+    columns = ["filename", "category", "fold", "source", "split", "digest"]
     clips = pd.DataFrame(list(study.clips.order_by("pk").values_list(*columns)), columns=columns)
     recordings = {
-        filename: Recording(digest, partial(audio.open_original, digest))
+        filename: recording(digest)
         for filename, digest in zip(clips.filename, clips.pop("digest"), strict=True)
         if digest
     }
@@ -97,10 +118,16 @@ def dataset(study: Study, *, unscreened: bool = False) -> "Dataset":
     )
 
 
+def recording(digest: str) -> "Recording":
+    from analysis.sec.dataset import Recording
+
+    return Recording(digest, partial(audio.open_original, digest))
+
+
 def benchmark(
     study: Study, options: BenchmarkOptions, report: Path | None, progress: Progress = silent
 ) -> dict[str, Any]:
-    """Cross-validated accuracies and, into the folder `report`, the full report."""
+    """Figures on held-out clips and, into the folder `report`, the full report."""
     from analysis.sec import experiments
 
     def run() -> experiments.Benchmark:
@@ -108,12 +135,16 @@ def benchmark(
             dataset(study, unscreened=options.unscreened),
             features=options.features,
             classifiers=options.classifiers,
-            # Naming an encoder adds embeddings to the default features, which logmel should not.
+            # Naming an encoder adds embeddings to the default features. Leaving it out must not.
             encoder=options.encoder_name if options.features else options.encoder,
             embeddings=options.embeddings,
             seed=options.seed,
             cache=settings.FEATURE_CACHE,
             progress=progress,
+            shipped=options.shipped,
+            model="small" if options.encoder_name in ("modulation", "logmel") else None,
+            labels=options.labels,
+            ignore_split=options.ignore_split,
         )
 
     require_classes(study)

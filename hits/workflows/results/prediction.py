@@ -1,7 +1,9 @@
 """Action vectors from a model. Raters never see them, and plain exports never hold them."""
 
+import warnings
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypedDict, cast
+from typing import Any, NamedTuple, TypedDict, cast
 
 from django.conf import settings
 
@@ -11,7 +13,6 @@ from hits.models import Study
 from hits.workflows.results import experiments, exports
 from hits.workflows.results.experiments import EncoderChoice
 from hits.workflows.results.writers import Table, check_destination
-from hits.workflows.studies.importing import folders
 
 
 class Quality(TypedDict):
@@ -19,6 +20,15 @@ class Quality(TypedDict):
     clips: int
     mean: dict[str, float | None]  # each correlation, over all actions
     actions: list[dict[str, Any]]
+    unheard: dict[str, float | None] | None  # r and the errors on kinds of sound left out
+
+
+class Prediction(NamedTuple):
+    table: Table
+    model: str
+    top: float  # the highest score that the model can give
+    skipped: dict[str, str]  # why each of these files could not be read
+    notes: list[str]  # the same in sentences, and why a lesser model ran
 
 
 def train_predictor(
@@ -38,16 +48,30 @@ def train_predictor(
     return cast(Quality, {"encoder": trained.encoder, **trained.quality})
 
 
-def predict(model: PathOrFile, audio: Path, progress: Progress = silent) -> Table:
-    """A vector for one audio file, or for each in a folder."""
-    from analysis.sec.predictor import load_predictor
+def predict(
+    model: PathOrFile | None,
+    audio: Sequence[Path],
+    progress: Progress = silent,
+    *,
+    timeline: bool = False,
+    step: float | None = None,
+) -> Prediction:
+    """Vectors for audio files and folders. Without a model, by the best that ships and can run."""
+    from analysis.sec.predictor import STEP_SECONDS, PredictionWarning, load_predictor
 
-    files = {audio.name: audio} if audio.is_file() else folders.contents(audio).audio
-    if len({path.name for path in files.values()}) == len(files):
-        files = {path.name: path for path in files.values()}
-    found = load_predictor(model).predict(files, progress)
-    header = list(found.columns)
-    return Table(header, header[1:-3], list(found.itertuples(index=False, name=None)))
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", PredictionWarning)
+        predictor = load_predictor(model)
+        step = STEP_SECONDS if step is None else step
+        found = predictor.predict(audio, progress, timeline=timeline, step=step)
+    rows = list(found.itertuples(index=False, name=None))
+    return Prediction(
+        Table(list(found.columns), list(predictor.actions), rows),
+        predictor.name,
+        predictor.model.top,
+        found.attrs["skipped"],
+        [str(each.message) for each in caught if each.category is PredictionWarning],
+    )
 
 
 def assisted_vectors(study: Study, options: EncoderChoice, progress: Progress = silent) -> Table:

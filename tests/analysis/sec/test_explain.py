@@ -4,7 +4,8 @@ import pytest
 
 from analysis.errors import InputError
 from analysis.sec import explain
-from analysis.sec.explain import class_profiles, cluster_map, confused_pairs, describe
+from analysis.sec.explain import class_profiles, cluster_map, confused_pairs
+from analysis.sec.prediction.estimates import describe
 from tests.analysis.sec.sounds import ACTIONS, CLASSES, study
 
 

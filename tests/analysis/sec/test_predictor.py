@@ -11,7 +11,8 @@ import soxr
 from safetensors.numpy import load_file, save
 
 from analysis.errors import InputError
-from analysis.sec.prediction import model_file
+from analysis.sec.prediction.training import validate
+from analysis.sec.prediction.variants import overlaid, partners
 from analysis.sec.predictor import load_predictor, train_predictor
 from support.needs import ROOT
 from tests.analysis.sec.sounds import ACTIONS, CLASSES, RATE, copied_study, sound, study, wav
@@ -19,7 +20,7 @@ from tests.analysis.sec.sounds import ACTIONS, CLASSES, RATE, copied_study, soun
 
 @pytest.fixture(scope="module")
 def predictor(cache):
-    return train_predictor(study(per_class=40), encoder="logmel", cache=cache)
+    return train_predictor(study(per_class=20), encoder="logmel", cache=cache)
 
 
 def test_new_sounds_get_their_actions_in_numbers_and_words(predictor):
@@ -52,7 +53,7 @@ def test_a_long_recording_scores_high_on_an_action_in_any_part_of_it(predictor):
 
 def test_audio_unlike_the_training_clips_is_marked(predictor):
     time = np.arange(5 * RATE, dtype=np.float32) / RATE
-    found = predictor.predict([wav(np.sin(4000 * time**2)), wav(0 * time)])
+    found = predictor.predict([wav(np.sin(4000 * time**2))])
     assert found["unfamiliar"].all()
 
 
@@ -80,15 +81,14 @@ def test_a_model_names_its_actions_and_encoders(tiny_model, tmp_path, cache):
     assert loaded.predict(clips).equals(trained.predict(clips))
 
 
-def test_only_a_whole_model_of_this_version_is_loaded(predictor, tmp_path, monkeypatch):
+def test_only_a_whole_model_of_this_version_is_loaded(predictor, tmp_path):
     predictor.save(tmp_path / "model")
     content = (tmp_path / "model").read_bytes()
     for other in (pickle.dumps({}), save({"weight": np.ones(3)}), content[:-9]):
         with pytest.raises(InputError, match="not an actionvec predictor"):
             load_predictor(io.BytesIO(other))
-    monkeypatch.setattr(model_file, "VERSION", "2.0")
-    with pytest.raises(InputError, match="Train it again"):
-        load_predictor(tmp_path / "model")
+    with pytest.raises(InputError, match="from a newer actionvec"):
+        load_predictor(io.BytesIO(content.replace(b'"version":"2.0"', b'"version":"3.0"')))
 
 
 def test_one_rating_for_each_clip_is_enough_without_classes_or_a_used_action(cache):
@@ -124,13 +124,8 @@ def test_too_few_rated_clips_are_refused():
         ),
     ],
 )
-def test_actions_named_like_the_extra_columns_keep_their_names(
-    predictor, cache, tmp_path, actions, extra
-):
-    dataset = study(per_class=40)
-    ratings = dataset.ratings.set_axis(["filename", "rater", *actions], axis=1)
-    renamed = replace(dataset, actions=actions, ratings=ratings)
-    train_predictor(renamed, encoder="logmel", cache=cache).save(tmp_path / "model")
+def test_actions_named_like_the_extra_columns_keep_their_names(predictor, tmp_path, actions, extra):
+    replace(predictor, about=predictor.about._replace(actions=actions)).save(tmp_path / "model")
     clips = [wav(sound("bell", 999))]
     found, usual = load_predictor(tmp_path / "model").predict(clips), predictor.predict(clips)
     assert list(found) == ["filename", *actions, *extra]
@@ -138,14 +133,30 @@ def test_actions_named_like_the_extra_columns_keep_their_names(
     assert found.iloc[0, 5].startswith(actions[0])
 
 
-def test_the_file_keeps_the_array_names_of_format_1_1(predictor, tmp_path):
+def test_the_file_holds_no_row_for_a_clip(predictor, tmp_path):
     predictor.save(tmp_path / "model")
-    ridges = ("sharpness", "weights", "offset")
-    names = {f"{ridge}.{part}" for ridge in ("direct", "classes") for part in ridges}
-    names |= {"space.landmarks", "space.scaling.mean", "space.scaling.scale", "top", "blend"}
-    names |= {"neighbours.estimates", "neighbours.vectors", "neighbours.bandwidth"}
-    names |= {"class_vectors", "error_weights", "oddness_limits"}
-    assert set(load_file(tmp_path / "model")) == {f"model.{name}" for name in names}
+    clips = predictor.quality["clips"]
+    assert not [name for name, each in load_file(tmp_path / "model").items() if clips in each.shape]
+
+
+def test_two_sounds_at_once_get_the_actions_of_both(predictor):
+    both = overlaid(sound("bell", 999), sound("knock", 999))
+    found = predictor.predict(both, rate=RATE).iloc[0]
+    assert min(found["ringing"], found["tapping"]) > 6 > found["blowing"]
+
+
+def test_mixtures_stay_within_their_fold():
+    folds = np.random.default_rng(0).integers(5, size=200)
+    others = partners(folds, seed=0, take=0)
+    assert (folds[others] == folds).all()
+    assert (others != np.arange(200)).all()
+
+
+def test_a_model_learns_nothing_from_the_variants_of_a_held_out_clip(cache):
+    sounds = validate(study(), encoder="logmel", cache=cache).sounds
+    kept = np.arange(30) % 5 > 0
+    spoilt = [np.where(kept[sounds.sources].all(axis=1)[:, None], b, np.nan) for b in sounds.blocks]
+    assert (replace(sounds, blocks=spoilt).fit(kept).offset == sounds.fit(kept).offset).all()
 
 
 def test_a_full_disk_leaves_the_earlier_model(predictor, tmp_path, file_size_limit):

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from analysis.errors import InputError
 from analysis.sec import deep
 from analysis.sec.dataset import load_folder
-from analysis.sec.experiments.accuracy import benchmark, paired_gain
+from analysis.sec.experiments.accuracy import benchmark
+from analysis.sec.experiments.measures import accuracy, paired_gain
 from analysis.sec.experiments.task import Task
 from support.needs import DATA, ROOT, real_data
 from tests.analysis.sec.sounds import copied_study, study
@@ -202,8 +203,9 @@ def test_pytorch_is_not_loaded_by_what_does_not_need_it():
 
 def test_the_interval_of_a_gain_widens_when_clips_share_their_source():
     change = np.repeat(np.arange(40) % 4 == 0, 10).astype(int)
-    apart = paired_gain(change, np.arange(400), seed=0)
-    together = paired_gain(change, np.arange(400) // 10, seed=0)
+    runs = accuracy(np.ones(400), change), accuracy(np.ones(400), np.zeros(400))
+    apart = paired_gain(*runs, np.arange(400), seed=0)
+    together = paired_gain(*runs, np.arange(400) // 10, seed=0)
     assert apart["gain"] == together["gain"] == 0.25
     assert apart["interval"] == pytest.approx([0.208, 0.292], abs=0.01)
     assert np.ptp(together["interval"]) > 2.5 * np.ptp(apart["interval"])

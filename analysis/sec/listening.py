@@ -1,0 +1,46 @@
+"""One sound's actions over time, as JSON. The site runs this in a process of its own.
+
+python -m analysis.sec.listening FILE NAME
+"""
+
+import json
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+from analysis.audio import read_audio
+from analysis.errors import InputError
+from analysis.sec.features.modulation import RATE
+from analysis.sec.predictor import load_predictor
+
+
+def listen(path: Path, name: str) -> dict[str, Any]:
+    """By the small model, since someone is waiting."""
+    with path.open("rb", buffering=0) as file:
+        file.name = name  # what messages call it
+        samples = read_audio(file, rate=RATE)
+    predictor = load_predictor("small")
+    actions = list(predictor.actions)
+    whole = predictor.predict(samples, rate=RATE).iloc[0]
+    steps = predictor.predict(samples, rate=RATE, timeline=True)
+    steps["vector"] = steps[actions].to_numpy().tolist()
+    return {
+        "filename": name,
+        "model": predictor.name,
+        "actions": actions,
+        "top": predictor.model.top,
+        "vector": whole[actions].tolist(),
+        "description": whole["description"],
+        "uncertainty": float(whole["uncertainty"]),
+        "unfamiliar": bool(whole["unfamiliar"]),
+        "steps": steps[["start", "end", "vector", "description"]].to_dict("records"),
+    }
+
+
+if __name__ == "__main__":
+    os.nice(10)  # raters come first
+    try:
+        print(json.dumps(listen(Path(sys.argv[1]), sys.argv[2])))
+    except InputError as error:
+        print(json.dumps({"error": str(error)}))
