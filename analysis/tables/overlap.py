@@ -42,7 +42,7 @@ class Kinship(IntEnum):
 
 @dataclass(frozen=True)
 class Sheet:
-    scores: dict[Key, str]
+    scores: dict[Key, str]  # rows may be deleted, once they are accounted for
     named: bool  # whether it says who rated
     lab: bool
     name: str = ""  # of its file, if that is known
@@ -148,7 +148,8 @@ def _across_sides(new: Sheet) -> Verdict:
 def _identical(new: Sheet, old: Sheet) -> dict[Key, Key]:
     pairs: dict[Key, Key] = {}
     for content, theirs in old.by_content.items():
-        pairs.update(zip(new.by_content.get(content, ()), theirs, strict=False))
+        mine = (key for key in new.by_content.get(content, ()) if key in new.scores)
+        pairs.update(zip(mine, theirs, strict=False))
     return pairs
 
 

@@ -49,11 +49,13 @@ def reconcile(
     settled: set[Slot] = set()
     for earlier, fit in found:
         old = earlier.sheet
-        if plan.repeats:  # some rows of each are accounted for
+        if plan.repeats and not new.scores:
+            break
+        if plan.repeats and fit.verdict != Verdict.ADD:  # some rows of each are accounted for
             left = {
                 key: value for key, value in old.scores.items() if (old.lab, key) not in settled
             }
-            if not (left and new.scores):
+            if not left:
                 continue
             fit = overlap.compare(new, old := replace(old, scores=left))
         verdict = _decide(fit, earlier, old, new, choice)
@@ -62,8 +64,10 @@ def reconcile(
         elif fit.pairs:
             _pair(plan, rows, fit, earlier, new, reading)
             _retire(plan, fit, verdict, earlier, old, stored, reading)
-            settled |= plan.gone | {(old.lab, key) for key in fit.pairs.values()}
-            new = replace(new, scores={k: v for k, v in new.scores.items() if k not in fit.pairs})
+            accounted = old.scores if verdict == Verdict.REPLACE else fit.pairs.values()
+            settled |= {(old.lab, key) for key in accounted}
+            for key in fit.pairs:
+                del new.scores[key]
     plan.rows |= {key: rows[key] for key in new.scores}
     plan.gone -= {(record.lab, key) for key in plan.rows if key[0] not in plan.namesakes}
     return plan

@@ -148,6 +148,19 @@ def test_a_newer_version_of_a_file_without_raters_replaces_it(study, sheet, newe
     assert stored() == every(newer)
 
 
+def test_sheets_joined_into_one_file_count_once(study, sheet):
+    for person, given in {"ann": ANN, "bob": BOB}.items():
+        import_ratings(study, sheet(f"{person}.csv", given))
+    done = import_ratings(study, sheet("all.csv", ANN, BOB, CY), overlap="merge")
+    assert (counts(done), stored()) == ((10, 0, 0, 20), every(ANN, BOB, CY))
+
+
+def test_a_longer_sheets_new_row_is_not_taken_for_someone_elses(study, sheet):
+    import_ratings(study, sheet("bob.csv", f"{BOB} 40000"))
+    import_ratings(study, sheet("ann.csv", ANN))
+    assert counts(import_ratings(study, sheet("ann.csv", f"{ANN} 40000"))) == (1, 0, 0, 10)
+
+
 def test_a_wholly_different_version_is_not_averaged_with_the_first(study, sheet):
     import_ratings(study, sheet("ann.csv", ANN))
     file = sheet("ann_v2.csv", ANN.replace("4", "3"))
