@@ -79,7 +79,7 @@ class Participant:
         self.engine.run(f"({IMPATIENT})(), ({HURRY})('headphones')")
         self.click("[value=agree]")
         for question in range(1, 5):
-            self.click(f"[name=answer-{question}][value=eligible]")
+            self.click(f".question:nth-of-type({question}) [value=eligible]")
         self.click(NEXT)
         self.reaches("instructions")
         self.click(NEXT)
@@ -102,7 +102,7 @@ class Participant:
 
     def answer_attention(self):
         while self.until(SCREEN) == "attention":
-            wanted = self.engine.run("document.querySelector('[data-part=wanted]').textContent")
+            wanted = self.engine.run("document.querySelector('h1').textContent")[-1]
             self.choose(wanted)
             self.click(NEXT)
 
