@@ -47,6 +47,7 @@ class Sheet:
     lab: bool
     name: str = ""  # of its file, if that is known
     folder: str = ""  # likewise
+    exported: bool = False  # by us, so that its raters' names are pseudonyms
 
     @cached_property
     def could_be_one_person(self) -> bool:
@@ -114,9 +115,10 @@ def _judge_by_content(new: Sheet, old: Sheet, paired: int, same: int, convincing
     smaller, larger = sorted([len(new.scores), len(old.scores)])
     kinship, same_side = _kinship(new, old), new.lab == old.lab
     several_people = not (new.could_be_one_person or old.could_be_one_person)
-    if new.named and old.named:  # only a mended ID makes these the same people
+    if new.named and old.named:  # only a mended ID or a pseudonym makes these the same people
         mended = same == larger and convincing and same_side and kinship == Kinship.SAME_PATH
-        return Verdict.ASK if mended else Verdict.ADD
+        disguised = new.exported and same_side and same == smaller
+        return Verdict.ASK if mended or disguised else Verdict.ADD
     if 2 * same <= smaller:
         # Uploads often share a name by chance, as ratings.csv does.
         related = kinship in (Kinship.SIMILAR, Kinship.SAME_PATH)

@@ -41,7 +41,7 @@ def reconcile(
         return Plan(rows)
     named = not is_unnamed(next(iter(rows))[0])
     scores = {key: row.scores for key, row in rows.items()}
-    new = Sheet(scores, named, record.lab, record.name, record.folder)
+    new = Sheet(scores, named, record.lab, record.name, record.folder, "source" in reading.columns)
     found = [(each, overlap.compare(new, each.sheet)) for each in _earlier(record, stored)]
     found = sorted((pair for pair in found if pair[1].pairs), key=_likeness, reverse=True)
 

@@ -1,6 +1,7 @@
 import shutil
 
 import pytest
+from django.core.management import CommandError
 
 from analysis.errors import InputError
 from hits.models import Rater, Rating
@@ -241,6 +242,14 @@ def test_a_studys_own_export_is_not_counted_twice(study, sheet, tmp_path):
     command("export", "study", "ratings", "-o", tmp_path / "own.csv")
     with pytest.raises(InputError, match="would count twice"):
         import_ratings(study, tmp_path / "own.csv")
+
+
+def test_an_export_does_not_double_the_lab_ratings_of_a_copy(study, sheet, tmp_path):
+    import_ratings(study, sheet("r.csv", ann=ANN), lab=True)
+    command("export", "study", "ratings", "-o", tmp_path / "own.csv")
+    command("copy_study", "study", "copy")
+    with pytest.raises(CommandError, match="could be the same ratings"):
+        command("import_ratings", "copy", tmp_path / "own.csv", "--lab")
 
 
 def test_simulated_ratings_cannot_enter_a_real_study(db, tmp_path):
