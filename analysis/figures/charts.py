@@ -1,6 +1,6 @@
 """One function for each kind of figure that the console and the reports have in common."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,7 @@ OWN_SCALE = "each on its own scale"
 @styled()
 def bars(values: Mapping[str, float | None], label: str, *, of: str, ends: Ends = ()) -> Drawing:
     """A bar for each value. `of` says what the names are, and None is a value that is missing."""
-    figure, axes = canvas(7, 1.1 + 0.22 * min(len(values), MAX_LABELS))
+    figure, axes = canvas(6 + _room_for(values), 1.1 + 0.22 * min(len(values), MAX_LABELS))
     numbers = np.array(list(values.values()), float)
     is_mixed = len(set(ends)) > 1
     lengths = np.nan_to_num(_shares(numbers, ends) if is_mixed else numbers)
@@ -47,7 +47,10 @@ def bars(values: Mapping[str, float | None], label: str, *, of: str, ends: Ends 
 def heat_map(table: pd.DataFrame, label: str, *, ends: Ends, gamma: float = 1) -> Drawing:
     """`ends` are those of the columns. A `gamma` below 1 brings out small values."""
     rows, columns = (min(size, MAX_LABELS) for size in table.shape)
-    figure, axes = canvas(4.5 + min(0.22 * columns, 2 + 0.15 * columns), 2.6 + 0.17 * rows)
+    figure, axes = canvas(
+        3.5 + _room_for(table.index) + min(0.22 * columns, 2 + 0.15 * columns),
+        1.8 + _room_for(table.columns) + 0.17 * rows,
+    )
     values, is_mixed = table.to_numpy(float), len(set(ends)) > 1
     cells = axes.pcolormesh(
         _shares(values, ends) if is_mixed else values,
@@ -106,6 +109,11 @@ def lanes(steps: pd.DataFrame, top: float) -> Drawing:
     axes.set(xlim=(0, edges[-1]), ylim=(len(actions) - 0.5, -0.5), xlabel="Seconds")
     axes.set_ylabel(f"Each from 0 to {top:g}")
     return Drawing(figure, list(steps.columns), steps.to_numpy().tolist())
+
+
+def _room_for(names: Iterable[str]) -> float:
+    """In inches, for the longest."""
+    return 0.075 * max(map(len, ticks(names)[1]), default=0)
 
 
 def _shares(values: np.ndarray, ends: Ends) -> np.ndarray:

@@ -1,6 +1,7 @@
 """What all figures share: their style, and their formats."""
 
 import io
+import textwrap
 import threading
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
@@ -54,7 +55,8 @@ class Drawing:
 
     @styled()
     def titled(self, title: str) -> "Drawing":
-        self.figure.suptitle(title, fontsize=11, wrap=True)
+        # Matplotlib's own wrapping would read dollar signs as mathematics.
+        self.figure.suptitle(textwrap.fill(title, int(10 * self.figure.get_figwidth())), size=11)
         return self
 
     @styled()

@@ -94,7 +94,7 @@ def readme(study: Study, resources: Sequence[Resource], license: str, audio: int
         "`'` in front.",
         "",
         terms if license else "No licence has been stated for the ratings.",
-        "The sounds keep the terms that they came with.",
+        "The sounds, and any imported ratings, keep the terms and credit that they came with.",
         "",
         "To compute the vectors and agreement again with actionvec:",
         "",
