@@ -12,7 +12,7 @@ Ends = Sequence[tuple[float, float]]
 """The bottom and top of each value's scale."""
 
 MARKERS = "os^Dv<>P"
-MAX_CELLS = 2500  # more are drawn as one picture, which a viewer opens much faster
+MAX_CELLS = 2000  # more are drawn as one picture, which a viewer opens much faster
 OWN_SCALE = "each on its own scale"
 
 

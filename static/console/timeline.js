@@ -33,16 +33,47 @@ function follow(file) {
   audio.play().catch(console.warn);
 }
 
-async function answerFor(file) {
-  if (file.size > MAX_BYTES) throw new Error(`${file.name} is larger than 100 MB.`);
+function post(file, format = "") {
   const body = new FormData(form);
   body.set("audio", file);
-  const response = await fetch(location.href, { method: "POST", body });
+  body.set("format", format);
+  return fetch(location.href, { method: "POST", body });
+}
+
+async function cardIn(response) {
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   const card = page.querySelector("#heard .card");
   if (card) return card;
   const refusal = page.querySelector(".notice.error")?.textContent.trim();
   throw new Error(refusal ?? "That did not work. Reload this page and try again.");
+}
+
+async function answerFor(file) {
+  if (file.size > MAX_BYTES) throw new Error(`${file.name} is larger than 100 MB.`);
+  return cardIn(await post(file));
+}
+
+// The server kept nothing, so the sound is sent again.
+async function download(file, format) {
+  Object.assign(status, { className: "muted", textContent: "Drawing…" });
+  try {
+    const response = await post(file, format);
+    if (!response.headers.has("Content-Disposition")) await cardIn(response); // which throws
+    const href = URL.createObjectURL(await response.blob());
+    const link = document.createElement("a");
+    Object.assign(link, { href, download: `${file.name}-timeline.${format}` }).click();
+    status.textContent = "";
+  } catch (error) {
+    Object.assign(status, { className: "notice error", textContent: error.message });
+  }
+}
+
+function offerDownloads(file) {
+  const buttons = result.querySelector("[data-downloads]");
+  for (const button of buttons.children) {
+    button.addEventListener("click", () => download(file, button.value));
+  }
+  buttons.hidden = false;
 }
 
 async function send(file) {
@@ -55,6 +86,7 @@ async function send(file) {
     result.append(await answerFor(file));
     status.textContent = "";
     follow(file);
+    offerDownloads(file);
   } catch (error) {
     Object.assign(status, { className: "notice error", textContent: error.message });
   }

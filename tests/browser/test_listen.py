@@ -22,3 +22,6 @@ def test_a_chosen_sound_plays_beneath_its_actions(live_server, page):
     choose("two.wav", wav(np.concatenate([sound("bell", 1, 2), sound("knock", 1, 2)])).getvalue())
     expect(page.locator(".timeline")).to_contain_text("ringing")
     expect(page.locator(".now p")).to_contain_text("tapping")  # playing has reached the knocks
+    with page.expect_download() as saved:
+        page.get_by_role("button", name="Download SVG").click()
+    assert "two.wav, as predicted by" in saved.value.path().read_text()

@@ -1,8 +1,10 @@
 """A benchmark as one self-contained HTML page, with its numbers as CSV and JSON."""
 
+import base64
 import json
 from collections.abc import Iterator
 from contextlib import ExitStack
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
@@ -12,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import InputError
+from analysis.figures import Drawing, clusters
 from analysis.files import replacing
 from analysis.sec.experiments.accuracy import Benchmark
 from analysis.sec.experiments.findings import findings
@@ -20,6 +23,8 @@ from analysis.sec.report import figures
 from analysis.tables import write_csv
 
 PAGE = "report.html"
+FIGURES = ("accuracy", "profiles", "map", "actions", "confusion-*")
+MEDIA_TYPES = {"svg": "image/svg+xml", "pdf": "application/pdf", "csv": "text/csv"}
 LABELS = {"av": "AV", "pav": "predicted AV", "ae": "AE", "logmel": "log-mel"}
 LABELS |= {"svm": "SVM", "dnn": "DNN", "best": "best"}
 
@@ -36,7 +41,7 @@ def prepare_folder(folder: Path) -> None:
 def write_report(
     result: Benchmark, folder: Path, *, paper: dict[str, Any] | None = None
 ) -> dict[str, Any]:
-    """Write report.html, results.json, results.csv and predictions.csv; return the JSON's content.
+    """Write report.html, results.json, the CSV tables and figures/; return the JSON's content.
 
     This also runs the further experiments that the report shows.
     """
@@ -46,14 +51,27 @@ def write_report(
         known = summary["paper"]["accuracies"].get(row["features"], {})
         row["paper"] = known.get(row["classifier"])
     result.task.progress("Drawing the report", 0, 1)
-    summary["confusions"], pictures = _explain(result, summary)
+    summary["confusions"], drawings = _explain(result, summary)
+    pictures = {}
+    for name, drawing in drawings.items():
+        drawing.titled(summary["settings"]["dataset"])  # which says if its raters are simulated
+        pictures[name] = {format: drawing.render(format) for format in MEDIA_TYPES}
     texts = {PAGE: _page(summary, pictures), "results.json": json.dumps(summary, indent=2)}
-    _write(folder, texts | _tables(result, summary["results"]))
+    texts |= _tables(result, summary["results"])
+    files = {name: text.encode() for name, text in texts.items()}
+    for name, formats in pictures.items():
+        files |= {f"figures/{name}.{format}": content for format, content in formats.items()}
+    _write(folder, files)
+    # An earlier report in this folder may have had figures that this one lacks.
+    for name, format in product(FIGURES, MEDIA_TYPES):
+        for path in folder.glob(f"figures/{name}.{format}"):
+            if path.stem not in pictures:
+                path.unlink()
     result.task.progress("Drawing the report", 1, 1)
     return summary
 
 
-def _explain(result: Benchmark, summary: dict[str, Any]) -> tuple[list[dict], dict[str, str]]:
+def _explain(result: Benchmark, summary: dict[str, Any]) -> tuple[list[dict], dict[str, Drawing]]:
     """The confusions of each kind of feature at its best, and every figure."""
     task = result.task
     truth = task.classes[task.labels]
@@ -66,7 +84,8 @@ def _explain(result: Benchmark, summary: dict[str, Any]) -> tuple[list[dict], di
         vectors = pd.DataFrame(task.av, columns=list(task.dataset.actions))
         pictures["profiles"] = figures.profiles(class_profiles(vectors, pd.Series(truth)), task.top)
         if len(vectors.drop_duplicates()) >= 3:
-            pictures["map"] = figures.clusters(cluster_map(vectors, seed=task.seed))
+            points = cluster_map(vectors.set_axis(task.filenames), seed=task.seed)
+            pictures["map"] = clusters(points.rename_axis("filename").reset_index())
         if summary["findings"]["actions"]:
             pictures["actions"] = figures.contributions(summary["findings"]["actions"])
 
@@ -76,7 +95,7 @@ def _explain(result: Benchmark, summary: dict[str, Any]) -> tuple[list[dict], di
     for row in ranked[shown].drop_duplicates("features")[::-1].itertuples():
         rows = task.tested
         predicted = result.predictions[row.features, row.classifier][rows]
-        pictures[f"confusion {row.features}"] = figures.confusion(
+        pictures[f"confusion-{row.features}"] = figures.confusion(
             task.labels[rows], predicted, task.classes
         )
         pairs = []
@@ -86,7 +105,7 @@ def _explain(result: Benchmark, summary: dict[str, Any]) -> tuple[list[dict], di
     return confusions, pictures
 
 
-def _page(summary: dict[str, Any], pictures: dict[str, str]) -> str:
+def _page(summary: dict[str, Any], pictures: dict[str, dict[str, bytes]]) -> str:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__name__, ""), autoescape=True, undefined=jinja2.StrictUndefined
     )
@@ -96,7 +115,14 @@ def _page(summary: dict[str, Any], pictures: dict[str, str]) -> str:
         "percent": lambda share: f"{100 * share:.2f}",
         "points": lambda share: f"{100 * share:+.2f}".replace("-", "\N{MINUS SIGN}"),
     }
-    return environment.get_template(PAGE).render(summary, pictures=pictures)
+    uris = {
+        name: {
+            format: f"data:{MEDIA_TYPES[format]};base64,{base64.b64encode(content).decode()}"
+            for format, content in formats.items()
+        }
+        for name, formats in pictures.items()
+    }
+    return environment.get_template(PAGE).render(summary, pictures=uris)
 
 
 def _tables(result: Benchmark, results: list[dict[str, Any]]) -> dict[str, str]:
@@ -143,14 +169,15 @@ def _scores(result: Benchmark) -> Iterator[str]:
     )
 
 
-def _write(folder: Path, texts: dict[str, str]) -> None:
+def _write(folder: Path, files: dict[str, bytes]) -> None:
     """All are written before any is renamed, so a full disk leaves an earlier report whole."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with TemporaryFile(dir=folder), ExitStack() as stack:
-            for name, text in texts.items():
+            for name, content in files.items():
+                (folder / name).parent.mkdir(exist_ok=True)
                 file = stack.enter_context(replacing(folder / name))
-                file.write(text.encode())
+                file.write(content)
                 file.flush()
     except OSError as error:
         raise InputError(f"The report cannot be written to {folder}: {error.strerror}.") from error

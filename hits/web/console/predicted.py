@@ -1,6 +1,8 @@
 """Pages of predicted vectors: a dropped sound's timeline, and the library of a study's clips."""
 
-from django.http import HttpResponse
+import io
+
+from django.http import FileResponse, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.views.decorators.csrf import csrf_exempt, csrf_protect
 
@@ -24,18 +26,21 @@ from hits.workflows.studies.access import Actor, studies_of
 
 @csrf_exempt
 @account_view(*READ, *WRITE)
-def listen(request: Request) -> HttpResponse:
+def listen(request: Request) -> HttpResponseBase:
     # The CSRF check reads the body, so it waits until files are welcome.
     with uploads.files_of(request, listening.MAX_BYTES):
         return _listen(request)
 
 
 @csrf_protect
-def _listen(request: Request) -> HttpResponse:
+def _listen(request: Request) -> HttpResponseBase:
     if request.method in READ:
         return render(request, "console/listen.html")
     if not isinstance(sound := request.FILES.get("audio"), uploads.Upload):
         raise InputError("Choose a sound file.")
+    if format := request.POST.get("format"):
+        content = io.BytesIO(listening.figure(sound.path, sound.name or "", format))
+        return FileResponse(content, as_attachment=True, filename=f"timeline.{format}")
     heard = listening.listen(sound.path, sound.name or "")
     built = Job.objects.filter(kind="library", state=Job.State.DONE)
     libraries = studies_of(request.user).filter(pk__in=built.values("study"))

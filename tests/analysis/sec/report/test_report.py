@@ -31,10 +31,21 @@ def test_the_page_has_no_script_and_asks_for_nothing(folder):
 
 
 def test_figures_show_class_names_as_they_are(folder):
-    images = re.findall(r'base64,([^"]+)"', (folder / "report.html").read_text("utf-8"))
+    images = re.findall(r'src="[^"]+base64,([^"]+)"', (folder / "report.html").read_text("utf-8"))
     texts = [set(ElementTree.fromstring(base64.b64decode(image)).itertext()) for image in images]
     assert len(images) == 6
     assert sum(set(NAMES.values()) <= text for text in texts) == 3
+
+
+def test_each_figure_is_also_files_with_its_numbers(folder):
+    page = (folder / "report.html").read_text("utf-8")
+    offered = re.findall(r'base64,([^"]+)" download="([^"]+)"', page)
+    files = {path.name: path.read_bytes() for path in (folder / "figures").iterdir()}
+    assert {name: base64.b64decode(content) for content, name in offered} == files
+    assert len(files) == 18
+    assert files["profiles.pdf"].startswith(b"%PDF")
+    shares = pd.read_csv(folder / "figures/confusion-av.csv", index_col="Class")
+    assert shares.sum(axis=1).tolist() == pytest.approx([100] * len(shares))
 
 
 def test_the_tables_agree_with_the_json_and_hold_no_formula(folder):
@@ -56,7 +67,11 @@ def test_a_study_with_other_actions_gets_the_papers_findings(folder):
 
 def test_a_report_needs_no_ratings(tmp_path, cache):
     unrated = replace(study(), ratings=study().ratings[:0])
+    (tmp_path / "figures").mkdir()
+    for earlier in ("map.svg", "mine.svg"):
+        (tmp_path / "figures" / earlier).touch()
     summary = write_report(benchmark(unrated, features=["logmel"], cache=cache), tmp_path)
+    assert [path.name for path in tmp_path.glob("figures/m*")] == ["mine.svg"]
     assert summary["findings"] == {}
     assert "Confusions" in (tmp_path / "report.html").read_text("utf-8")
 
@@ -73,11 +88,11 @@ def test_the_report_gives_the_accuracy_without_copies_beside_the_one_with(tmp_pa
 
 
 def test_a_full_disk_leaves_the_earlier_report(folder, cache, file_size_limit):
-    before = {path: path.read_bytes() for path in folder.iterdir()}
+    before = {path: path.read_bytes() for path in folder.rglob("*.*")}
     result = benchmark(study(), features=["logmel"], cache=cache)
     with file_size_limit(10_000), pytest.raises(InputError, match="cannot be written"):
         write_report(result, folder)
-    assert {path: path.read_bytes() for path in folder.iterdir()} == before
+    assert {path: path.read_bytes() for path in folder.rglob("*.*")} == before
 
 
 def test_a_file_in_the_place_of_the_folder_is_refused(folder):
