@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -13,7 +13,10 @@ from scipy import sparse
 from analysis.errors import InputError
 from analysis.files import open_file
 from analysis.frames import load_metadata, load_ratings
-from analysis.protocol import ACTION_NAMES, RATERS_PER_CLIP
+from analysis.protocol import ACTION_NAMES, MAX_SCORE, RATERS_PER_CLIP
+from analysis.sec.ranges import on_one_scale
+from analysis.tasks import Column
+from analysis.tasks.scales import dimensions, on_paper_scale
 from analysis.vectors import action_vectors
 
 RATINGS_FILE = Path("action-vectors", "actionvector_three_per_audiofile.csv")
@@ -29,16 +32,37 @@ class Recording(NamedTuple):
 @dataclass(frozen=True)
 class Dataset:
     clips: pd.DataFrame  # filename, category, fold (nullable), source (may be empty)
-    actions: Sequence[str]
+    actions: Sequence[str]  # the names of a vector's values
     ratings: pd.DataFrame  # filename, rater and a column for each action; accepted ones only
     raters_per_clip: int = RATERS_PER_CLIP
     audio: Mapping[str, Recording] = field(default_factory=dict)  # by filename
     name: str = "study"
+    columns: Sequence[Column] = ()  # the task's, unless `actions` are all scored from 0 to 4
+
+    @property
+    def top(self) -> int:
+        return MAX_SCORE * self.raters_per_clip
+
+    @property
+    def ranges(self) -> list[list[float]]:
+        times, found = self.raters_per_clip, dimensions(self.columns)
+        return (
+            [] if on_paper_scale(self.columns) else [[d.low * times, d.high * times] for d in found]
+        )
 
     def vectors(self, *, partial: bool = False) -> pd.DataFrame:
-        return action_vectors(
-            self.ratings, self.actions, raters_per_clip=self.raters_per_clip, partial=partial
+        """As models take them, with every value from 0 to `top`."""
+        asked, times = self.columns or self.actions, self.raters_per_clip
+        own = action_vectors(self.ratings, asked, raters_per_clip=times, partial=partial)
+        return pd.DataFrame(
+            on_one_scale(own.to_numpy(), self.top, self.ranges), own.index, own.columns
         )
+
+    def scores(self) -> pd.DataFrame:
+        """Each rating as a vector of its own, from 0 to 4, indexed by filename."""
+        alone = self.ratings.assign(filename=range(len(self.ratings)))
+        vectors = replace(self, ratings=alone, raters_per_clip=1).vectors()
+        return vectors.set_axis(pd.Index(self.ratings["filename"]))
 
     def categories(self) -> pd.Series:
         """Each clip's class by filename, empty where it has none."""

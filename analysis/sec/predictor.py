@@ -24,6 +24,7 @@ from analysis.sec.features.windows import Network, is_silent, steps, windows
 from analysis.sec.prediction.estimates import Estimates, describe
 from analysis.sec.prediction.model_file import About, Model, read_model, write_model
 from analysis.sec.prediction.quality import TrainingOptions
+from analysis.sec.ranges import at_rest, on_own_scales
 from analysis.sec.sounds import Sound, named_sounds
 
 STEP_SECONDS = 1.0
@@ -89,7 +90,7 @@ class Predictor:
     def predict_clips(
         self, recordings: Mapping[str, Recording], cache: Path | None, progress: Progress = silent
     ) -> Estimates:
-        """The same for a study's clips, whose embeddings are cached."""
+        """The same for a study's clips, whose embeddings are cached, on the model's one scale."""
         count, size = len(recordings), self.about.stretch_windows
         found = Estimates.empty(count, len(self.actions))
         embedded = [
@@ -136,8 +137,13 @@ class Predictor:
         return self.model.predict(blocks)
 
     def _cells(self, vector: np.ndarray, uncertainty: float, unfamiliar: bool) -> list[Any]:
-        words = describe(vector, self.actions, self.model.top) if any(vector) else "silence"
-        numbers = np.append(vector, uncertainty).astype(float).round(2).tolist()
+        top, ranges = self.model.top, self.about.ranges
+        if any(vector):
+            words = describe(vector, self.actions, top, ranges)
+        else:
+            words, vector = "silence", at_rest(len(vector), top, ranges)
+        own = on_own_scales(vector, top, ranges)
+        numbers = np.append(own, uncertainty).astype(float).round(2).tolist()
         return [*numbers, words, bool(unfamiliar)]
 
     def _rate(self) -> int:

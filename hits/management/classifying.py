@@ -24,21 +24,30 @@ def accuracy_table(summary: dict[str, Any]) -> str:
         [row["features"], row["classifier"], *(_cell(name, row[name]) for name in shown)]
         for row in summary["results"]
     ]
-    gains = map(_gain, summary["av_gains"])
+    gains = [f"{row['features']} over {_gain(row)}" for row in summary["av_gains"]]
     test = f"{used['tested']:,} for testing" if used["given_split"] else f"{used['folds']} folds"
     scope = [f"{used['clips']:,} clips, {used['classes']} classes, {test}."]
     scope += [f"The encoder was {used['encoder']}."] if used["encoder"] else []
     scope += [f"Vectors were predicted by {used['predictor']}."] if used["predictor"] else []
     table = columns([["Features", "Classifier", *shown.values()], *rows])
     return "\n\n".join(
-        filter(None, [table, "\n".join(gains), " ".join(scope), *summary["warnings"]])
+        filter(
+            None, [table, "\n".join(gains), _blocks(summary), " ".join(scope), *summary["warnings"]]
+        )
+    )
+
+
+def _blocks(summary: dict[str, Any]) -> str:
+    return "\n".join(
+        f"Adding {' + '.join(row['blocks'])} (alone {row['alone']:.2%}) to {_gain(row)}, "
+        f"from {row['before']:.2%} to {row['after']:.2%}"
+        for row in summary.get("block_gains", [])
     )
 
 
 def _gain(row: dict[str, Any]) -> str:
     gain, low, high = (f"{100 * share:+.2f}" for share in (row["gain"], *row["interval"]))
-    compared = f"{row['features']} over {row['over']}, {row['classifier']}"
-    return f"{compared}: {gain} points (95% interval {low} to {high})"
+    return f"{row['over']}, {row['classifier']}: {gain} points (95% interval {low} to {high})"
 
 
 def _cell(name: str, share: float | None) -> str:

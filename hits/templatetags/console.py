@@ -32,6 +32,12 @@ def percent(share: float, digits: int = 0) -> str:
 
 
 @register.filter
+def points(difference: float) -> str:
+    """A difference between two shares, in percentage points."""
+    return f"{100 * difference:+z.1f}"
+
+
+@register.filter
 def ago(moment: datetime) -> SafeString:
     """How long ago it was, with the exact time as a tooltip."""
     text = naturaltime(moment)

@@ -15,9 +15,18 @@ register = template.Library()
 
 
 @register.simple_tag
-def sparkline(study: Study, vector: Sequence[float | None], top: float = 0) -> SafeString:
-    """An action vector as a small bar chart. A predictor has a `top` score of its own."""
-    filled = [(value or 0) / top for value in vector] if top else shares(study, vector)
+def sparkline(
+    study: Study, vector: Sequence[float | None], model: Mapping[str, Any] | None = None
+) -> SafeString:
+    """An action vector as a small bar chart. A `model` has a `top`, or `ranges`, of its own."""
+    filled: Sequence[float | None]
+    if model and model.get("top"):
+        ends = model.get("ranges") or [(0, model["top"])] * len(vector)
+        filled = [
+            ((v or 0) - low) / (high - low) for v, (low, high) in zip(vector, ends, strict=True)
+        ]
+    else:
+        filled = shares(study, vector)
     heights = [0 if share is None else max(round(24 * share), 1) for share in filled]
     path = "".join(f"M{5 * at + 2} 24v-{height}" for at, height in enumerate(heights))
     return format_html(

@@ -4,7 +4,7 @@ import hashlib
 import platform
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from analysis.sec.classifiers import find_classifier
 from analysis.sec.classifiers.split import Inputs, Split
 from analysis.sec.dataset import Dataset
 from analysis.sec.experiments import measures
+from analysis.sec.experiments.blocks import additions, block_inputs
 from analysis.sec.experiments.caveats import caveats
 from analysis.sec.experiments.task import Task, feature_set
 from analysis.sec.predictor import load_predictor
@@ -30,6 +31,7 @@ class Benchmark:
     task: Task
     predictions: dict[tuple[str, str], np.ndarray]  # by features and classifier
     without_copies: "Benchmark | None" = None  # if identical audio lies in different folds
+    block_gains: list[dict[str, Any]] = field(default_factory=list)
 
     @property
     def key(self) -> str:
@@ -45,6 +47,7 @@ class Benchmark:
                 for features, classifier in self.predictions
             ],
             "av_gains": self._gains(),
+            **({"block_gains": self.block_gains} if self.block_gains else {}),
             "settings": self._settings(),
             "identical_across_folds": copies,
             "warnings": [*([self._warning(copies)] if copies else []), *caveats(self.task)],
@@ -89,20 +92,21 @@ class Benchmark:
 
     def _gains(self) -> list[dict[str, Any]]:
         """What action vectors add, wherever the same audio features were also run alone."""
-        task, gains = self.task, []
-        resamples = measures.MAP_RESAMPLES if task.several else measures.RESAMPLES
+        gains = []
         for features, classifier in self.predictions:
             first, _, rest = features.partition("+")
             if first in ("av", "pav") and (rest, classifier) in self.predictions:
-                after, before = (
-                    self._measure((each, classifier), task.tested) for each in (features, rest)
-                )
-                sources = task.sources[task.tested]
                 gains.append(
                     {"features": features, "over": rest, "classifier": classifier}
-                    | measures.paired_gain(after, before, sources, task.seed, resamples)
+                    | self.gain((features, classifier), (rest, classifier))
                 )
         return gains
+
+    def gain(self, after: tuple[str, str], before: tuple[str, str]) -> dict[str, Any]:
+        task = self.task
+        resamples = measures.MAP_RESAMPLES if task.several else measures.RESAMPLES
+        better, worse = (self._measure(each, task.tested) for each in (after, before))
+        return measures.paired_gain(better, worse, task.sources[task.tested], task.seed, resamples)
 
     def _settings(self) -> dict[str, Any]:
         task = self.task
@@ -153,16 +157,18 @@ def benchmark(
     model: str | None = None,
     labels: str = "auto",
     ignore_split: bool = False,
+    compare_blocks: str = "",
 ) -> Benchmark:
     """Every feature set with every classifier, all on the same clips and folds.
 
     By default the SVM runs on action vectors, on log-mel features if all clips have audio, and on
     embeddings if an encoder or a file of them is given. With `shipped`, or without ratings, the
     vectors come from `model`, by default the best that ships. `labels` says whether a clip has
-    "one" or "several".
+    "one" or "several". `compare_blocks` names a block of the task, to which each other is added.
     """
     if not 0 <= seed <= MAX_SEED:
         raise InputError(f"The seed must be a whole number from 0 to {MAX_SEED}.")
+    added = additions(dataset.columns, compare_blocks) if compare_blocks else []
     if ignore_split:
         dataset = replace(dataset, clips=dataset.clips.assign(split=""))
     heard = all(name in dataset.audio for name in dataset.clips["filename"])
@@ -182,9 +188,32 @@ def benchmark(
     predictor = None
     if shipped and "pav" in parts:
         predictor = load_predictor(model)
-    rated = "av" in parts or ("pav" in parts and not shipped)
+    rated = bool(added) or "av" in parts or ("pav" in parts and not shipped)
     task = Task(dataset, rated, encoder, embeddings, cache, seed, progress, predictor, labels)
-    return run(task, dict.fromkeys(sets, names))
+    result = run(task, dict.fromkeys(sets, names))
+    return replace(result, block_gains=_block_gains(task, compare_blocks, added, names))
+
+
+def _block_gains(
+    task: Task, baseline: str, additions: list[tuple[str, ...]], classifiers: Sequence[str]
+) -> list[dict[str, Any]]:
+    """For each addition: its figure alone, the baseline's `before` and `after` it, and the gain."""
+
+    def classify(*blocks: str) -> dict[str, np.ndarray]:
+        step = f"Classifying by {', '.join(blocks)}"
+        return cross_validate(task, block_inputs(task, blocks), classifiers, step)
+
+    rows, before = [], classify(baseline) if additions else {}
+    for added in additions:
+        runs = {"alone": classify(*added), "before": before, "after": classify(baseline, *added)}
+        found = Benchmark(task, {(key, name): runs[key][name] for key in runs for name in before})
+        rows += [
+            {"blocks": list(added), "over": baseline, "classifier": name}
+            | {key: found.accuracy((key, name)) for key in runs}
+            | found.gain(("after", name), ("before", name))
+            for name in classifiers
+        ]
+    return rows
 
 
 def run(task: Task, plan: dict[str, Sequence[str]]) -> Benchmark:

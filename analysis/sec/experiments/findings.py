@@ -132,6 +132,6 @@ def _contributions(result: Benchmark) -> list[dict[str, Any]]:
     full = _baseline(result, "av")
     rows: list[dict[str, Any]] = []
     for index, action in enumerate(task.dataset.actions):
-        inputs = task.in_every_fold(Inputs([np.delete(task.av, index, 1)]))
+        inputs = task.in_every_fold(Inputs([task.as_input(np.delete(task.av, index, 1))]))
         rows.append({"action": action, "loss": full - _accuracy(task, inputs, f"Without {action}")})
     return sorted(rows, key=lambda row: row["loss"], reverse=True)

@@ -12,7 +12,6 @@ import pandas as pd
 
 from analysis.errors import InputError
 from analysis.progress import Progress, silent
-from analysis.protocol import MAX_SCORE
 from analysis.sec.classifiers.split import Inputs
 from analysis.sec.dataset import Dataset
 from analysis.sec.features.cache import embed_clips
@@ -129,7 +128,7 @@ class Task:
 
     @property
     def top(self) -> int:
-        return MAX_SCORE * self.dataset.raters_per_clip
+        return self.dataset.top
 
     @cached_property
     def encoders(self) -> list[Encoder]:
@@ -178,10 +177,19 @@ class Task:
         audio = [
             block for part in parts if part in ("ae", "logmel") for block in getattr(self, part)
         ]
-        human = [self.av] if "av" in parts else []
+        human = [self.as_input(self.av)] if "av" in parts else []
         if "pav" in parts:
-            return [Inputs([*human, predicted], audio) for predicted in self.pav]
+            predicted = self.pav if self.predictor else map(self.as_input, self.pav)
+            return [Inputs([*human, each], audio) for each in predicted]
         return self.in_every_fold(Inputs(human, audio))
+
+    def as_input(self, vectors: np.ndarray) -> np.ndarray:
+        """The paper's vectors go in as they are, and any others from both ends of their scales."""
+        return self.from_both_ends(vectors) if self.dataset.ranges else vectors
+
+    def from_both_ends(self, vectors: np.ndarray) -> np.ndarray:
+        """Classifiers scale each row to unit length, which would erase all of a lone value."""
+        return np.hstack([vectors, self.top - vectors])
 
     def in_every_fold(self, inputs: Inputs) -> Sequence[Inputs]:
         return [inputs] * len(self.splits)

@@ -8,6 +8,7 @@ import pandas as pd
 from analysis.sec.dataset import Dataset
 from analysis.sec.prediction.estimates import Estimates
 from analysis.sec.prediction.quality import TrainingOptions, gather_examples
+from analysis.sec.ranges import on_own_scales
 
 # In the paper's ratings, 55% of the variance is disagreement between raters (1 - interval alpha).
 # That share is assumed until enough clips have a second rating to measure it.
@@ -48,7 +49,7 @@ class Evidence(NamedTuple):
 
 def gather_evidence(dataset: Dataset, **options: Unpack[TrainingOptions]) -> Evidence:
     examples = gather_examples(dataset, **options)
-    by_clip = dataset.ratings.groupby("filename", observed=True)[list(dataset.actions)]
+    by_clip = dataset.scores().groupby("filename", observed=True)
     counts = by_clip.size()[examples.vectors.index].to_numpy()[:, None]
     noise = None
     if (counts > 1).sum() >= ENOUGH_SECOND_RATINGS:
@@ -58,7 +59,9 @@ def gather_evidence(dataset: Dataset, **options: Unpack[TrainingOptions]) -> Evi
 
 def assisted_vectors(dataset: Dataset, **options: Unpack[TrainingOptions]) -> pd.DataFrame:
     """A vector for each clip with at least one rating, indexed by filename, on the usual scale."""
-    return gather_evidence(dataset, **options).blended().round(2)
+    blended = gather_evidence(dataset, **options).blended()
+    own = on_own_scales(blended.to_numpy(), dataset.top, dataset.ranges)
+    return pd.DataFrame(own, blended.index, blended.columns).round(2)
 
 
 def clips_to_rate(dataset: Dataset, **options: Unpack[TrainingOptions]) -> list[str]:

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from analysis.sec.ranges import Ranges, at_rest
+
 
 class Estimates(NamedTuple):
     vectors: np.ndarray
@@ -23,8 +25,10 @@ class Estimates(NamedTuple):
         return self.vectors.max(axis=0), self.uncertainty.max(), self.unfamiliar.mean() >= 0.5
 
 
-def describe(vector: np.ndarray, actions: Sequence[str], top: float) -> str:
+def describe(vector: np.ndarray, actions: Sequence[str], top: float, ranges: Ranges = ()) -> str:
     """A few words, such as "tapping, some scraping". `top` is the highest possible value."""
+    rest = at_rest(len(actions), top, ranges)
+    vector = (vector - rest) * (top / np.maximum(top - rest, 1e-9))
     words = [
         actions[index] if vector[index] >= 0.4 * top else f"some {actions[index]}"
         for index in np.argsort(-vector, kind="stable")[:3]

@@ -13,6 +13,7 @@ from analysis.errors import InputError
 from analysis.files import MB, PathOrFile, open_file, replacing
 from analysis.sec.prediction.network import VectorNetwork
 from analysis.sec.prediction.regression import VectorModel
+from analysis.sec.ranges import Ranges, on_own_scales
 
 Model = VectorModel | VectorNetwork
 
@@ -29,6 +30,7 @@ class About(NamedTuple):
     stretch_windows: int
     quality: dict[str, Any]
     name: str = ""  # of a predictor that ships
+    ranges: Ranges = ()
 
 
 def write_model(path: Path, model: Model, about: About) -> None:
@@ -69,6 +71,9 @@ def _check(model: Model, about: About) -> None:
     if not (
         trial.shape == (1, len(about.actions))
         and np.isfinite(trial).all()
+        and (not about.ranges or np.shape(about.ranges) == (len(about.actions), 2))
+        and np.isfinite(on_own_scales(trial, model.top, about.ranges)).all()
+        and all(low < high for low, high in about.ranges)
         and about.encoders
         and all(isinstance(name, str) for name in [*about.actions, *about.encoders, about.name])
         and about.stretch_windows in range(1, 100)

@@ -10,7 +10,6 @@ import pandas as pd
 
 from analysis.errors import InputError
 from analysis.progress import Progress, silent
-from analysis.protocol import MAX_SCORE
 from analysis.sec.dataset import Dataset
 from analysis.sec.features.cache import embed_clips
 from analysis.sec.features.encoders import available_encoder, find_encoders
@@ -85,7 +84,7 @@ def gather_examples(dataset: Dataset, **options: Unpack[TrainingOptions]) -> Exa
         [each.values for each in embedded],
         labels,
         folds,
-        MAX_SCORE * dataset.raters_per_clip,
+        dataset.top,
         [each.name for each in encoders],
         max(each.most_windows for each in embedded),
         seed,
@@ -108,13 +107,13 @@ def quality(dataset: Dataset, predicted: pd.DataFrame) -> dict[str, Any]:
     `r` is with the human vector. The fair comparison with people is on one rating held out:
     `model_vs_rater` is the model's r with it, `people_vs_rater` that of the clip's other raters.
     """
-    ratings = dataset.ratings[dataset.ratings["filename"].isin(predicted.index)]
-    scores = ratings[list(dataset.actions)].astype(float)
-    by_clip = scores.groupby(ratings["filename"], observed=True)
+    scores = dataset.scores()
+    scores = scores[scores.index.isin(predicted.index)]
+    by_clip = scores.groupby("filename", observed=True)
     others = by_clip.transform("count") - 1
     shared = (others > 0).all(axis=1).to_numpy()
     people = ((by_clip.transform("sum") - scores) / others).to_numpy()[shared]
-    model = predicted.loc[ratings["filename"]].to_numpy()[shared]
+    model = predicted.loc[scores.index].to_numpy()[shared]
     vectors = dataset.vectors(partial=True).loc[predicted.index]
     table = pd.DataFrame(
         {

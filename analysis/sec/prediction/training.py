@@ -118,7 +118,9 @@ def train(dataset: Dataset, **options: Unpack[TrainingOptions]) -> tuple[VectorN
     figures["unheard"] = summary(unheard[0], vectors.to_numpy()) if unheard else None
     core, calibration = validation.sounds.fit(every_clip), validation.calibration(every_clip)
     windows = min(examples.most_windows, MAX_STRETCH_WINDOWS)
-    about = About(list(dataset.actions), list(examples.encoders), windows, figures)
+    about = About(
+        list(dataset.actions), list(examples.encoders), windows, figures, ranges=dataset.ranges
+    )
     return VectorNetwork(core, calibration, examples.top), about
 
 

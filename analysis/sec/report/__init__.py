@@ -56,7 +56,9 @@ def write_report(
     for name, drawing in drawings.items():
         drawing.titled(summary["settings"]["dataset"])  # which says if its raters are simulated
         pictures[name] = {format: drawing.render(format) for format in MEDIA_TYPES}
-    texts = {PAGE: _page(summary, pictures), "results.json": json.dumps(summary, indent=2)}
+    stretched_to = result.task.top if result.task.dataset.ranges else None
+    page = _page(summary | {"stretched_to": stretched_to}, pictures)
+    texts = {PAGE: page, "results.json": json.dumps(summary, indent=2)}
     texts |= _tables(result, summary["results"])
     files = {name: text.encode() for name, text in texts.items()}
     for name, formats in pictures.items():

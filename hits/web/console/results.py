@@ -1,5 +1,6 @@
 """Downloads, benchmarks and prediction."""
 
+from django import forms
 from django.forms import Form
 from django.http import HttpResponse, HttpResponseBase
 
@@ -47,7 +48,12 @@ def data_card(request: Request, actor: Actor) -> HttpResponse:
 @study_view(Role.VIEWER, *READ)
 def benchmarks(request: Request, actor: Actor) -> HttpResponse:
     page = page_of(request, orders.listed(actor, "benchmarks"), 10)
-    return show(request, actor, "benchmarks", page=page, form=_form(BenchmarkOptions))
+    form, blocks = _form(BenchmarkOptions), [each.name for each in actor.study.task.blocks]
+    field = form.fields.pop("compare_blocks")
+    if len(blocks) > 1:
+        field.widget = forms.Select(choices=[("", "None"), *zip(blocks, blocks, strict=True)])
+        form.fields["compare_blocks"] = field
+    return show(request, actor, "benchmarks", page=page, form=form)
 
 
 @study_view(Role.VIEWER, *READ)

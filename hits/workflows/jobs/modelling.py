@@ -25,6 +25,7 @@ class Map(TypedDict):
 class Accuracies(TypedDict):
     results: Records
     av_gains: Records
+    block_gains: Records  # if blocks were compared
     settings: dict[str, Any]
     warnings: list[str]
 
@@ -82,6 +83,7 @@ def benchmark(actor: Actor, options: BenchmarkOptions, work: Workspace) -> Accur
     return Accuracies(
         results=found["results"],
         av_gains=found["av_gains"],
+        block_gains=found.get("block_gains", []),
         settings=found["settings"],
         warnings=found["warnings"],
     )

@@ -35,6 +35,7 @@ class Predicted(TypedDict):
     first: list[dict[str, Any]]
     model: str
     top: float
+    ranges: list[list[float]]  # each value's own ends, unless all run from 0 to `top`
     skipped: dict[str, str]  # why each of these files could not be read
 
 
@@ -72,7 +73,12 @@ def predict(actor: Actor, options: NewSounds, work: Workspace) -> Predicted:
         for row in rows[:SHOWN_PREDICTIONS]
     ]
     return Predicted(
-        count=len(rows), first=first, model=found.model, top=found.top, skipped=found.skipped
+        count=len(rows),
+        first=first,
+        model=found.model,
+        top=found.top,
+        ranges=found.ranges,
+        skipped=found.skipped,
     )
 
 

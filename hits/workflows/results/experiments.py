@@ -9,6 +9,7 @@ from django.conf import settings
 from analysis.errors import InputError
 from analysis.progress import Progress, silent
 from analysis.sec.deep import require_deep
+from analysis.tasks.scales import dimensions
 from hits.models import Study
 from hits.workflows.options import Options, option
 from hits.workflows.screening import review
@@ -91,6 +92,12 @@ class BenchmarkOptions(Experiment):
         label="Labels on a clip",
     )
     ignore_split: bool = option(False, label="Cross-validate, even if the clips have a split")
+    compare_blocks: str = option(
+        "",
+        "The name of one of the task's blocks.",
+        label="Measure what each other block adds to",
+        limits=(0, 40),
+    )
 
 
 def dataset(study: Study, *, unscreened: bool = False) -> "Dataset":
@@ -110,11 +117,12 @@ def dataset(study: Study, *, unscreened: bool = False) -> "Dataset":
     ratings = frames.counted(study, unscreened=unscreened).crowd()
     return Dataset(
         clips.astype({"fold": "Int64"}),
-        study.action_names,
+        [each.name for each in dimensions(study.task.columns)],
         frames.ratings_frame(study, ratings, named=True),
         study.raters_per_clip,
         recordings,
         f"{study} (with simulated raters)" if study.simulated else study.name,
+        study.task.columns,
     )
 
 
@@ -145,6 +153,7 @@ def benchmark(
             model="small" if options.encoder_name in ("modulation", "logmel") else None,
             labels=options.labels,
             ignore_split=options.ignore_split,
+            compare_blocks=options.compare_blocks,
         )
 
     require_classes(study)

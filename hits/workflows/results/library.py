@@ -27,6 +27,7 @@ class Library(TypedDict):
     clips: int
     actions: list[str]
     top: float
+    ranges: list[list[float]]  # each value's own ends, unless all run from 0 to `top`
 
 
 class Match(NamedTuple):
@@ -44,6 +45,7 @@ def build(
     import numpy as np
 
     from analysis.sec.predictor import load_predictor
+    from analysis.sec.ranges import on_own_scales
 
     predictor = load_predictor(model)
     clips = list(
@@ -55,6 +57,8 @@ def build(
     )
     ids = [pk for pk, _, _ in clips]
     np.savez(folder / INDEX, ids=ids, vectors=vectors.astype("f4"), unfamiliar=unfamiliar)
+    top, ranges = predictor.model.top, list(map(list, predictor.about.ranges))
+    vectors = on_own_scales(vectors, top, ranges)
     # Renamed, so that no script can take these for human vectors.
     columns = [f"predicted_{action}" for action in predictor.actions]
     rows = (
@@ -63,8 +67,14 @@ def build(
     )
     table = writers.Table(["filename", *columns, "uncertainty", "model"], columns, rows)
     writers.write(table, folder / TABLE, "csv")
-    actions, top = list(predictor.actions), predictor.model.top
-    return {"model": predictor.name, "clips": len(ids), "actions": actions, "top": top}
+    actions = list(predictor.actions)
+    return {
+        "model": predictor.name,
+        "clips": len(ids),
+        "actions": actions,
+        "top": top,
+        "ranges": ranges,
+    }
 
 
 class Index:
@@ -72,6 +82,7 @@ class Index:
         import numpy as np
 
         self.study, self.library = study, library
+        self.scales = library["top"], library["ranges"]
         with np.load(file) as arrays:
             self.ids, self.vectors, self.unfamiliar = (
                 arrays[name] for name in ("ids", "vectors", "unfamiliar")
@@ -100,13 +111,14 @@ class Index:
     def describe(self, found: Any) -> list[Match]:
         """A page of what `find` gave, without the clips that have since been removed."""
         from analysis.sec.prediction.estimates import describe
+        from analysis.sec.ranges import on_own_scales
 
         clips = self.study.clips.in_bulk([int(self.ids[row]) for row, _ in found])
         return [
             Match(
                 clips[self.ids[row]],
-                self.vectors[row].astype(float).round(2).tolist(),
-                describe(self.vectors[row], self.library["actions"], self.library["top"]),
+                on_own_scales(self.vectors[row].astype(float), *self.scales).round(2).tolist(),
+                describe(self.vectors[row], self.library["actions"], *self.scales),
                 bool(self.unfamiliar[row]),
                 similarity,
             )
@@ -116,6 +128,8 @@ class Index:
 
     def _example(self, search: LibrarySearch) -> Any:
         import numpy as np
+
+        from analysis.sec.ranges import on_one_scale
 
         if search.like is not None:
             if not len(rows := self.vectors[self.ids == search.like]):
@@ -131,4 +145,4 @@ class Index:
             example = np.array(np.nan)
         if not (abs(example) < 1e6).all():
             raise InputError(f"An example needs {len(self.library['actions'])} numbers.")
-        return example
+        return on_one_scale(example, *self.scales)

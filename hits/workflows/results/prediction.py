@@ -27,6 +27,7 @@ class Prediction(NamedTuple):
     table: Table
     model: str
     top: float  # the highest score that the model can give
+    ranges: list[list[float]]  # unless each value has a lowest and a highest of its own
     skipped: dict[str, str]  # why each of these files could not be read
     notes: list[str]  # the same in sentences, and why a lesser model ran
 
@@ -69,6 +70,7 @@ def predict(
         Table(list(found.columns), list(predictor.actions), rows),
         predictor.name,
         predictor.model.top,
+        list(map(list, predictor.about.ranges)),
         found.attrs["skipped"],
         [str(each.message) for each in caught if each.category is PredictionWarning],
     )
