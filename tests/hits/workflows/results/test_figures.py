@@ -28,7 +28,15 @@ def test_each_figure_has_its_numbers(rated, tmp_path):
     assert tapping == {"$a$ <b>": "7.5", "'=one": "0.0"}
     assert ["tapping", "9.0"] in numbers(tmp_path, "vector", "--clip", "clip-003.wav")
     assert numbers(tmp_path, "exclusions") == [["Rule", "Raters"], ["Mostly 3s and 4s", "1"]]
-    assert [row[0] for row in numbers(tmp_path, "map")[1:]] == [f"clip-00{n}.wav" for n in range(5)]
+
+
+def test_the_map_is_the_one_on_the_page_until_the_study_changes(rated, owner, tmp_path):
+    drawn = owner.finish(owner.api("post", "maps/"))["result"]
+    assert "order/figure/" in owner.get("map/").text
+    places = [[str(point["x"]), str(point["y"])] for point in drawn["points"]]
+    assert [row[-2:] for row in numbers(tmp_path, "map")[1:]] == places
+    import_ratings(rated, ratings_file([("clip-005.wav", "W1", scores())]), overlap="merge")
+    assert len(numbers(tmp_path, "map")[1:]) == 6
 
 
 @pytest.mark.parametrize(
