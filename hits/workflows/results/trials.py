@@ -66,7 +66,7 @@ def _rows(study: Study, ratings: RatingQuerySet, has_number: bool) -> Iterator[t
 
     @lru_cache(maxsize=2)  # the rows come rater by rater
     def shown_to(rater: int | None) -> list[Mapping[Any, int]]:
-        return _places(task, orders.get(rater))
+        return _places(task, None if rater is None else orders[rater])
 
     nowhere: list[Mapping[Any, int]] = [{}] * len(task.columns)
     for row in found.values_list(*whose, *where, *what, *how).iterator(5000):
