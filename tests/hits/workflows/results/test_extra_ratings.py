@@ -20,7 +20,7 @@ pytestmark = pytest.mark.django_db
 
 @pytest.fixture
 def link(monkeypatch):
-    monkeypatch.setattr(encoders, "PRETRAINED", encoders.LOGMEL)
+    monkeypatch.setattr(encoders, "PRETRAINED", "logmel")
     study = make_study(clips=20, raters_per_clip=1, clips_per_assignment=2, extra_ratings=5)
     return make_link(study)
 
