@@ -139,7 +139,7 @@ def _answer(column: Column) -> Field:
 
 def _clips(study: Study, audio: Mapping[int, str], clip_columns: bool) -> Table:
     described = study.clips.exclude(details=None) if clip_columns else study.clips.none()
-    kept = list(described.values_list("details", flat=True))
+    kept = [each for each in described.values_list("details", flat=True) if each]
     _refuse_raters_among(study, kept)
     names, cells = details.columns(kept, [field.name for field in CLIPS], "clip")
 
