@@ -25,10 +25,12 @@ def exported(*options):
 def test_unscreened_results_are_the_published_ones():
     assert command("import_ratings", "esc50", PUBLISHED_RATINGS, "--json")["added"] == 0
     vectors = exported("vectors", "--unscreened")
-    pd.testing.assert_frame_equal(vectors, pd.read_csv(PUBLISHED_VECTORS))
+    pd.testing.assert_frame_equal(vectors.iloc[:, :24], pd.read_csv(PUBLISHED_VECTORS))
+    assert list(vectors.columns[24:]) == ["esc10", "src_file", "take"]
     figures = command("agreement", "esc50", "--unscreened", "--bootstrap", 0, "--json")
     assert figures["fleiss_kappa"] == {
         "crowd": pytest.approx(0.220733, abs=1e-6),
+        "lab": None,
         "lab_vs_crowd": None,
         "pooled": None,
     }

@@ -16,6 +16,7 @@ from django.utils import timezone
 from analysis.errors import InputError
 from analysis.files import replacing
 from analysis.progress import Progress, silent
+from hits.workflows import site
 from hits.workflows.operations.backups import rows
 from hits.workflows.operations.backups.archive import (
     FILES,
@@ -26,7 +27,6 @@ from hits.workflows.operations.backups.archive import (
     Manifest,
     Table,
 )
-from hits.workflows.site import LAST_BACKUP
 from hits.workflows.studies import audio
 
 
@@ -55,7 +55,7 @@ def back_up(path: Path, progress: Progress = silent) -> tuple[Path, Manifest]:
         manifest = Manifest(FORMAT, now.isoformat(), migrations, tables, files)
         archive.writestr(KEY, settings.SECRET_KEY)
         archive.writestr(MANIFEST, json.dumps(manifest._asdict()))
-    LAST_BACKUP.touch()
+    site.LAST_BACKUP.touch()
     return path, manifest
 
 
