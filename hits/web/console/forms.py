@@ -121,6 +121,11 @@ class NameForm(forms.Form):
 class CopyForm(NameForm):
     actions = Actions()
 
+    def __init__(self, study: Study, data: Any = None) -> None:
+        super().__init__(data, initial={"name": f"{study.name[:78]}-2", "actions": study.actions})
+        if not study.task.is_one_grid:  # Any other task is changed in its editor, afterwards.
+            del self.fields["actions"]
+
 
 class RulesForm(forms.ModelForm):
     prompt = forms.CharField(max_length=300, widget=forms.Textarea({"rows": 2}))

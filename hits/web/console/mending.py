@@ -39,8 +39,7 @@ def remove_clips(request: Request, actor: Actor) -> HttpResponse:
 
 @study_view(Role.VIEWER, *READ)
 def manage(request: Request, actor: Actor) -> HttpResponse:
-    start = {"name": f"{actor.study.name[:78]}-2", "actions": actor.study.actions}
-    return _page(request, actor, forms.CopyForm(initial=start))
+    return _page(request, actor, forms.CopyForm(actor.study))
 
 
 @study_view(Role.EDITOR, *WRITE)
@@ -52,7 +51,7 @@ def rename(request: Request, actor: Actor) -> HttpResponse:
 
 @study_view(Role.EDITOR, *WRITE)
 def copy(request: Request, actor: Actor) -> HttpResponse:
-    form = forms.CopyForm(request.POST)
+    form = forms.CopyForm(actor.study, request.POST)
     if form.is_valid():
         with errors_on(form):
             name = form.cleaned_data["name"]
