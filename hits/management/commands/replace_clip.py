@@ -5,7 +5,7 @@ from django.core.management import CommandParser
 
 from hits.management.base import StudyCommand, add_yes
 from hits.workflows.operations import mending
-from hits.workflows.studies import removal
+from hits.workflows.studies import removal, setup
 from hits.workflows.studies.access import Actor
 
 
@@ -20,7 +20,7 @@ class Command(StudyCommand):
 
     def run(self, actor: Actor, **options: Any) -> None:
         asked = mending.Replacement(clip=options["name"], audio=options["audio"])
-        loss = removal.at_stake(mending.find_clips(actor.study, (asked.clip,)))
+        loss = removal.at_stake(setup.find_clips(actor.study, (asked.clip,)))
         lost = f"The old sound will go, with its ratings: {loss['ratings']:,}."
         self.confirm(" ".join([lost, *mending.consequences(loss), "Go on?"]), options["yes"])
         self.result(mending.replace_clip(actor, asked), f"{asked.clip} has its new sound.")

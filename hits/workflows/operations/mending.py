@@ -1,6 +1,5 @@
 """Removing and replacing clips, and deleting studies. Each can say first what would go."""
 
-from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
@@ -27,8 +26,8 @@ from hits.workflows.recruiting import participants, sweeps
 from hits.workflows.studies import audio, removal, slots
 from hits.workflows.studies.access import Actor
 from hits.workflows.studies.removal import Loss
+from hits.workflows.studies.setup import find_clips
 
-MAX_NAMES = 10_000
 LOGGED_NAMES = 20
 
 
@@ -47,26 +46,6 @@ class StudyLoss(Loss):
     launches: int
     jobs: int  # with their files: downloads, reports and predictors
     rehearsals: list[str]
-
-
-def find_clips(study: Study, names: tuple[str, ...]) -> QuerySet[Clip]:
-    """All of the named clips, or an error. Leading folders may be left off, if one clip fits."""
-    if not 1 <= len(names) <= MAX_NAMES:
-        raise InputError(f"Choose from 1 to {MAX_NAMES:,} clips.")
-    exact, longer = {}, defaultdict(list)
-    wanted = set(names)
-    for filename, pk in study.clips.values_list("filename", "pk").iterator():
-        if filename in wanted:
-            exact[filename] = pk
-        ending = filename
-        while ending := ending.partition("/")[2]:
-            if ending in wanted:
-                longer[ending].append(pk)
-    for name in names:
-        if name not in exact and len(longer[name]) != 1:
-            how_many = "more than one clip" if longer[name] else "no clip"
-            raise InputError(f"{study} has {how_many} called {name[:100]!r}. Give its whole name.")
-    return study.clips.filter(pk__in={exact.get(name) or longer[name][0] for name in names})
 
 
 def remove_clips(actor: Actor, options: ClipNames) -> Loss:

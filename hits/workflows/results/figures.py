@@ -7,7 +7,7 @@ from hits.models import Job, Rater, Study, VectorIndex
 from hits.workflows.options import Options, option
 from hits.workflows.results import experiments, progress, search
 from hits.workflows.screening import review
-from hits.workflows.studies.setup import require_ratings
+from hits.workflows.studies.setup import find_clips, require_ratings
 
 if TYPE_CHECKING:
     from analysis.figures import Drawing
@@ -101,17 +101,12 @@ def _map(study: Study) -> "Drawing":
 def _vector(study: Study, filename: str) -> tuple[str, "Drawing"]:
     from analysis import figures
 
-    found = search.describe(
-        study, study.clips.filter(filename=filename).values_list("pk", flat=True)
-    )
-    if not found:
-        raise InputError(f"{study} has no clip called {filename!r}.")
-    [(_, vector, lab, _)] = found
+    clip, vector, lab, _ = search.find_clip(study, find_clips(study, (filename,)).get().pk)
     if not vector:
         raise InputError(f"{filename} has no accepted ratings yet.")
     values = dict(zip((axis.name for axis in search.axes(study)), vector, strict=True))
     drawing = figures.bars(values, _label(study), of="Action", ends=_ends(study))
-    return filename + ", by the lab" * lab, drawing
+    return clip.filename + ", by the lab" * lab, drawing
 
 
 def _counts(counts: dict[str, int], label: str, of: str, if_none: str) -> "Drawing":

@@ -1,6 +1,7 @@
 """Creating studies and changing their rules."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from copy import copy
@@ -16,12 +17,13 @@ from django.utils import timezone
 from analysis.errors import InputError
 from analysis.protocol import ACTIONS, Action
 from analysis.tasks import Task
-from hits.models import Assignment, Launch, Rater, Rating, RatingVersion, Role, Study
+from hits.models import Assignment, Clip, Launch, Rater, Rating, RatingVersion, Role, Study
 from hits.models.ratings import RatingQuerySet, new_token
 from hits.models.studies import CHECKS, CONSENT, Response
 from hits.workflows.studies import slots
 from hits.workflows.studies.access import Actor
 
+MAX_NAMES = 10_000
 SCREENING = ("extra_checks", *CHECKS.values(), "high_share", "agreement_threshold")
 # These take a rater's time.
 LENGTHY_CHECKS = (Rater.Rule.HEADPHONES, Rater.Rule.ATTENTION, Rater.Rule.GOLD)
@@ -76,6 +78,26 @@ def find_rater(study: Study, name: str) -> Rater:
         choices = " or ".join(f"{rater} ({rater.route})" for rater in found)
         raise InputError(f"{name!r} could be {choices}. Give the pseudonym.")
     return found[0]
+
+
+def find_clips(study: Study, names: tuple[str, ...]) -> QuerySet[Clip]:
+    """All of the named clips, or an error. Leading folders may be left off, if one clip fits."""
+    if not 1 <= len(names) <= MAX_NAMES:
+        raise InputError(f"Choose from 1 to {MAX_NAMES:,} clips.")
+    exact, longer = {}, defaultdict(list)
+    wanted = set(names)
+    for filename, pk in study.clips.values_list("filename", "pk").iterator():
+        if filename in wanted:
+            exact[filename] = pk
+        ending = filename
+        while ending := ending.partition("/")[2]:
+            if ending in wanted:
+                longer[ending].append(pk)
+    for name in names:
+        if name not in exact and len(longer[name]) != 1:
+            how_many = "more than one clip" if longer[name] else "no clip"
+            raise InputError(f"{study} has {how_many} called {name[:100]!r}. Give its whole name.")
+    return study.clips.filter(pk__in={exact.get(name) or longer[name][0] for name in names})
 
 
 def require_audio(study: Study) -> None:
