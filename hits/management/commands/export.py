@@ -4,6 +4,7 @@ from typing import Any
 from django.core.management import CommandParser
 
 from analysis.errors import InputError
+from analysis.wording import counted
 from hits.management.base import StudyCommand, add_output
 from hits.management.classifying import FALLBACK, falls_back
 from hits.management.flags import add_flags, read_flags
@@ -66,7 +67,7 @@ class Command(StudyCommand):
         elif isinstance(content, Table) and content.left_out:
             short = f"fewer than {study.raters_per_clip} ratings; --partial includes them"
             cause = "no rating" if options["partial"] or options["lab"] else short
-            self.say(f"Left out {content.left_out:,} clips with {cause}.")
+            self.say(f"Left out {counted(content.left_out, 'clip')} with {cause}.")
 
 
 def _refuse_flags(others: type[Options], given: dict[str, Any]) -> None:

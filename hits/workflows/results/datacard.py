@@ -78,6 +78,7 @@ def _task(study: Study, found: Facts, changes: list[RuleChange]) -> list[str]:
     elsewhere = sum(found.raters.values()) > found.rated_here
     task, noun = study.task, "action" if study.task.has_papers_scale else "item"
     explained = sum(bool(column.meaning) for column in task.columns)
+    meanings = f" Meanings were shown for {counted(explained, noun)}." * bool(explained)
     prompts = joined(f"“{block.prompt}”" for block in task.blocks)
     shuffled = joined(block.name for block in task.blocks if block.shuffle)
     questions = joined(f"“{question.prompt}”" for question in task.questions)
@@ -89,8 +90,8 @@ def _task(study: Study, found: Facts, changes: list[RuleChange]) -> list[str]:
         (
             found.rated_here,
             f"On this site, raters heard each clip without its label, under the "
-            f"prompt{'s' * (len(task.blocks) > 1)} {prompts} Meanings were shown for "
-            f"{counted(explained, noun)}. {when}, clips came in sets of up to "
+            f"prompt{'s' * (len(task.blocks) > 1)} {prompts}{meanings} "
+            f"{when}, clips came in sets of up to "
             f"{study.clips_per_assignment}{button}.",
         ),
         (
@@ -158,7 +159,8 @@ def _eligibility(study: Study) -> str:
             ", and stated that they were fluent in English, aged 18 to 60, wearing headphones and "
             "without a hearing impairment"
         )
-    return f", and confirmed {joined(f'“{each}”' for each in statements)}" if statements else ""
+    quoted = joined(f"“{each.removesuffix('.')}”" for each in statements)
+    return f", and confirmed {quoted}" if statements else ""
 
 
 def _checks(found: Facts) -> list[str]:
