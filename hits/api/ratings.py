@@ -92,7 +92,7 @@ class Classes(ResearcherViewSet):
 @extend_schema(tags=["raters"])
 class Raters(ResearcherViewSet):
     serializer_class = bodies.RaterSerializer
-    roles = {"destroy": Role.OWNER}
+    roles = {"destroy": Role.OWNER, "erase": Role.OWNER}
 
     @extend_schema(parameters=[serializer_for(queries.RaterSearch)])
     def list(self, request: Request, study: str) -> Response:
@@ -107,6 +107,13 @@ class Raters(ResearcherViewSet):
     def destroy(self, request: Request, study: str, pk: int) -> Response:
         """Erase a rater's ratings and ID for good. What they have earned is still paid."""
         erasure.erase(self.actor, self._rater(pk))
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+    @extend_schema(request=serializer_for(erasure.Unlisted), responses={204: None})
+    @action(["post"], detail=False)
+    def erase(self, request: Request, study: str) -> Response:
+        """Erase someone whose imported ratings were all replaced, or who was given no work."""
+        erasure.erase_unlisted(self.actor, self.chosen(erasure.Unlisted))
         return Response(status=status.HTTP_204_NO_CONTENT)
 
     @extend_schema(responses=bodies.RatingSerializer(many=True))

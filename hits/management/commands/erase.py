@@ -17,8 +17,11 @@ class Command(StudyCommand):
         add_yes(parser)
 
     def run(self, actor: Actor, **options: Any) -> None:
-        rater = find_rater(actor.study, options["rater"])
-        name = rater.pseudonym
-        self.confirm(f"Erase {name}? This cannot be undone.", options["yes"])
-        erasure.erase(actor, rater)
+        given = options["rater"]
+        rater = erasure.find_unlisted(actor.study, given) or find_rater(actor.study, given)
+        if warning := erasure.payment_warning(rater):
+            self.say(warning)
+        who = rater if rater.pk else given
+        self.confirm(f"Erase {who}? This cannot be undone.", options["yes"])
+        name = erasure.erase(actor, rater)
         self.result({"erased": name}, f"The data of {name} have been erased.")

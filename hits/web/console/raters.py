@@ -38,6 +38,7 @@ def rater(request: Request, actor: Actor, pk: int) -> HttpResponse:
         kappa=measured and measured.unscreened["per_rater"].get(found.pseudonym),
         payments=payments_to(found)[:10] if actor.edits else [],
         log=queries.audit_log(found)[:10],
+        unpaid=erasure.payment_warning(found),
     )
 
 
@@ -60,4 +61,11 @@ def erase(request: Request, actor: Actor, pk: int) -> HttpResponse:
         raise InputError(f"To erase this rater, type {name}.")
     erasure.erase(actor, found)
     messages.success(request, f"The data of {name} have been erased.")
+    return redirect("raters", actor.study)
+
+
+@study_view(Role.OWNER, *WRITE)
+def erase_unlisted(request: Request, actor: Actor) -> HttpResponse:
+    erasure.erase_unlisted(actor, chosen(erasure.Unlisted, request.POST))
+    messages.success(request, "Their data have been erased.")
     return redirect("raters", actor.study)

@@ -48,6 +48,7 @@ study = [
     path("payments/<int:pk>/decide/", launches.decide_payment, name="decide-payment"),
     path("bonuses/<int:pk>/", launches.resolve_bonus, name="resolve-bonus"),
     path("raters/", raters.rater_list, name="raters"),
+    path("raters/erase/", raters.erase_unlisted, name="erase-unlisted"),
     path("raters/<int:pk>/", raters.rater, name="rater"),
     path("raters/<int:pk>/decide/", raters.decide, name="decide-rater"),
     path("raters/<int:pk>/erase/", raters.erase, name="erase-rater"),

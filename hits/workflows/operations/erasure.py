@@ -16,6 +16,7 @@ from hits.models import (
     Offer,
     Payment,
     Rater,
+    RatingVersion,
     Role,
     Study,
     VectorIndex,
@@ -26,6 +27,7 @@ from hits.workflows.jobs import files
 from hits.workflows.jobs.registry import KINDS
 from hits.workflows.operations import scrubbing
 from hits.workflows.operations.installation import UPGRADE_COPY
+from hits.workflows.options import Options, option
 from hits.workflows.recruiting import sweeps
 from hits.workflows.studies import slots
 from hits.workflows.studies.access import Actor
@@ -36,13 +38,54 @@ State = Payment.State
 PART = 500
 
 
-def erase(actor: Actor, rater: Rater) -> None:
-    """Their clips are dealt again. Money that was granted to them is still paid."""
+class Unlisted(Options):
+    name: str = option(help="The ID of someone who is not among the raters.", limits=(1, 200))
+
+
+def find_unlisted(study: Study, name: str) -> Rater | None:
+    """An unsaved rater, for someone whose ID the study holds although they are not a rater.
+
+    Their imported ratings were all replaced, or they came and were given no work.
+    """
+    if not name or study.raters.filter(external_id=name).exists():
+        return None
+    if payment := Payment.objects.filter(offer__launch__study=study, worker=name).first():
+        route = payment.offer.launch.platform
+    elif Visit.objects.filter(launch__study=study, participant=name).exists():
+        route = Rater.Route.LINK
+    elif version := RatingVersion.objects.filter(clip__study=study, rater=name).first():
+        route = Rater.Route.LAB if version.lab else Rater.Route.IMPORTED
+    else:
+        return None
+    return Rater(study=study, route=route, external_id=name)
+
+
+def erase_unlisted(actor: Actor, asked: Unlisted) -> None:
+    """It erases no listed rater, so a mistyped ID cannot take ratings that count."""
+    actor.require(Role.OWNER)
+    if not (rater := find_unlisted(actor.study, asked.name)):
+        raise InputError("Outside its list of raters, the study holds no such ID.")
+    erase(actor, rater)
+
+
+def payment_warning(rater: Rater) -> str:
+    """A recruiter's participants are paid by hand, from lists that an erasure takes them off."""
+    visits = Visit.objects.filter(launch__study=rater.study_id, participant=rater.external_id)
+    if not visits.filter(paid="").exists():
+        return ""
+    return "They are not marked as paid, and erasing takes them off the list of whom to pay."
+
+
+def erase(actor: Actor, rater: Rater) -> str:
+    """Returns their pseudonym. Their clips are dealt again, and money granted is still paid."""
     actor.require(Role.OWNER)
     study, name = actor.study, rater.external_id
     offers = Offer.objects.filter(launch__study=study, launch__platform=rater.route)
     payments = Payment.objects.filter(offer__in=offers, worker=name)
     with study.locked():
+        if not rater.pk:
+            rater.save()
+        pseudonym = rater.pseudonym
         _require_decided(rater, payments)
         clips = list(rater.ratings.values_list("clip", flat=True))
         in_vectors = rater.ratings.crowd().exclude(scores="").exists()
@@ -74,6 +117,7 @@ def erase(actor: Actor, rater: Rater) -> None:
             erase(replace(actor, study=twin.study), twin)
     finish()
     scrubbing.request()
+    return pseudonym
 
 
 def finish() -> None:

@@ -54,7 +54,7 @@ def _undo_clips(record: Import, dry_run: bool) -> Undoing:
     lost = [Rating.objects.filter(clip__in=clips) for clips in removed] + heard
     given = [ratings.regular().exclude(scores="") for ratings in lost]
     live = sum(ratings.filter(assignment__isnull=False).count() for ratings in given)
-    paid = sum(ratings.filter(assignment__launch__offer__isnull=False).count() for ratings in given)
+    paid = sum(ratings.filter(assignment__ticket__gt="").count() for ratings in given)
     imported = sum(ratings.filter(assignment=None).count() for ratings in given)
     notes = {
         f"Removes {counted(len(reversal.removed), 'clip')}.": reversal.removed,

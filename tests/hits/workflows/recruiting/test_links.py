@@ -149,3 +149,23 @@ def test_ids_stay_out_of_exports_away_from_viewers_and_go_with_an_erasure():
 
     command("erase", "study", "PERSON", "--yes")
     assert not [word for word in ("PERSON", "SESSION") if word in str(all_rows())]
+
+
+def test_someone_who_was_given_no_work_can_be_erased():
+    launch = link("--id-parameter", "pid", raters_per_clip=1)
+    ApiRater(launch, pid="FIRST").work()
+    assert ApiRater(launch, pid="LATECOMER").arrive().status_code == 409
+    command("erase", "study", "LATECOMER", "--yes")
+    assert "LATECOMER" not in str(all_rows())
+    assert Rater.objects.get().external_id == "FIRST"
+
+
+def test_an_erasure_and_an_undo_say_what_they_mean_for_pay():
+    launch = link("--id-parameter", "pid")
+    (rater := ApiRater(launch, pid="PERSON")).work()
+    owner, page = Researcher("owner", launch.study), f"raters/{rater.row.pk}/"
+    assert "not marked as paid" in owner.get(page).text
+    command("participants", "study", "--paid", "PERSON")
+    assert "not marked as paid" not in owner.get(page).text
+    undone = command("undo_import", "study", launch.study.imports.get().pk, "--dry-run")
+    assert "2 of those were paid for" in undone

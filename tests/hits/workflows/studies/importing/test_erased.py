@@ -5,7 +5,7 @@ from hits.models import Rating
 from hits.workflows.operations import erasure
 from hits.workflows.studies.access import Actor
 from support.factories import command, import_ratings
-from tests.hits.researchers import all_rows
+from tests.hits.researchers import Researcher, all_rows
 
 ANN, BOB = "40000 04000 00400", "30000 03000 00300"
 
@@ -60,3 +60,22 @@ def test_the_id_leaves_sqlites_files_at_once(study, sheet, tmp_path):
     assert on_disk()
     erase(study, external_id="WITHDRAWN")
     assert not on_disk()
+
+
+@pytest.mark.parametrize("door", ["command", "api", "console"])
+def test_someone_whose_ratings_were_all_replaced_can_be_erased(study, sheet, door):
+    import_ratings(study, sheet("r.csv", WITHDRAWN=ANN, bob=BOB))
+    newer = import_ratings(study, sheet("r.csv", bob=BOB), overlap="replace")
+    assert (study.raters.count(), "WITHDRAWN" in str(all_rows())) == (1, True)
+    owner = Researcher("owner", study)
+    assert owner.api("post", "raters/erase/", name="bob").status_code == 400
+    if door == "command":
+        command("erase", "study", "WITHDRAWN", "--yes")
+    elif door == "api":
+        assert owner.api("post", "raters/erase/", name="WITHDRAWN").status_code == 204
+    else:
+        assert "raters/erase/" in owner.get("raters/", name="WITHDRAWN").text
+        owner.post("raters/erase/", name="WITHDRAWN")
+    assert "WITHDRAWN" not in str(all_rows())
+    command("undo_import", "study", newer["import"], "--yes")
+    assert (study.raters.get().external_id, Rating.objects.count()) == ("bob", 3)
