@@ -250,6 +250,10 @@ def _actions(study: Study, given: Iterable[Action | str]) -> list[dict[str, str]
     """An action that is only named keeps the meaning that it has here, or else in the paper."""
     from analysis.tables import check_actions
 
+    # A program may send back what it read, and a task can have fewer or more columns than a list.
+    given = list(given)
+    if given == [Action(each["name"], each["meaning"] or NO_MEANING) for each in study.actions]:
+        return study.actions
     known = {action.name: action.meaning for action in ACTIONS}
     known |= {action["name"].casefold(): action["meaning"] for action in study.actions}
     return [

@@ -1,4 +1,4 @@
-"""Copying a study in the console."""
+"""Copying and changing a study whose task is no list of actions."""
 
 import pytest
 
@@ -11,9 +11,12 @@ from tests.hits.researchers import Researcher
 @pytest.mark.parametrize(
     "block", [{"choices": ["park", "street"]}, {"scale": [0, 100], "items": ["loud"]}]
 )
-def test_a_task_that_is_no_list_of_actions_is_copied_whole(block):
+def test_it_is_copied_whole_and_can_be_sent_back_as_it_was_read(block):
     study = make_study(0, task={"blocks": [{"name": "heard", "prompt": "What was it?", **block}]})
     owner = Researcher("owner", study)
     assert 'name="actions"' not in owner.get("manage/").text
     owner.post("copy/", name="again")
     assert Study.objects.get(name="again").task == study.task
+
+    changed = owner.api("patch", "", **owner.api("get", "").json() | {"title": "Listen"})
+    assert changed.json()["title"] == "Listen"
