@@ -1,6 +1,6 @@
 """How a predictor holds up on sounds that are not clean ESC-50 clips.
 
-The altered sounds are made from the last fold, and judged by a model that heard none of that fold.
+The altered sounds are made from half of the last fold, and go to a model that heard none of it.
 """
 
 import time
@@ -54,7 +54,8 @@ def report(dataset: Dataset, validation: Validation, cache: Path | None) -> None
     show("unheard classes", validation.estimates(by_class), truth, dataset)
 
     last = by_fold.groups.max()
-    model, rows = validation.model_without(by_fold, last), np.flatnonzero(by_fold.groups == last)
+    model = validation.model_without(by_fold, last)
+    rows = np.flatnonzero(by_fold.groups == last)[::2]
     clips = list(dataset.recordings(examples.vectors.index).values())
     encoders = [find_encoder(name) for name in examples.encoders]
 

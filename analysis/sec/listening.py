@@ -46,7 +46,7 @@ def listen(path: Path, name: str, format: str = "") -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    os.nice(10)  # raters come first
+    os.nice(5)  # raters come first
     try:
         print(json.dumps(listen(Path(sys.argv[1]), *sys.argv[2:])))
     except InputError as error:

@@ -191,7 +191,7 @@ def train_predictor(dataset: Dataset, **options: Unpack[TrainingOptions]) -> Pre
 
 
 def _best_shipped() -> Predictor:
-    if has_deep() and "deep" in shipped.MODELS:
+    if has_deep():
         try:
             _shipped("deep").networks()
         except InputError as error:

@@ -7,7 +7,8 @@ from django import template
 
 register = template.Library()
 
-SHOWN_FROM = 0.2  # of the scale, which is also where a description begins to name an action
+SHOWN_FROM = 0.3  # of the scale; fainter actions would crowd a long recording with lanes
+MIN_LANES = 3
 TICK_SECONDS = (1, 2, 5, 10, 20, 30, 60, 120)
 MAX_TICKS = 6
 
@@ -17,9 +18,11 @@ def timeline(heard: Mapping[str, Any]) -> dict[str, Any]:
     """A lane for each action that is heard at some time, in the order of their peaks."""
     steps, top = heard["steps"], heard["top"]
     seconds, lanes = max(steps[-1]["end"], 0.001), []
+    peaks = sorted(map(max, zip(*(step["vector"] for step in steps), strict=True)))
+    least = min(SHOWN_FROM * top, peaks[-MIN_LANES])
     for at, action in enumerate(heard["actions"]):
         shares = [step["vector"][at] / top for step in steps]
-        if max(shares) >= SHOWN_FROM:
+        if max(step["vector"][at] for step in steps) >= least > 0:
             path = "".join(
                 f"M{step['start']} 1v-{share:.2f}H{step['end']}V1"
                 for step, share in zip(steps, shares, strict=True)

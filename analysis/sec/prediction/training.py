@@ -17,16 +17,10 @@ from analysis.sec.features.encoders import BUILT_IN, find_encoder, predictor_enc
 from analysis.sec.features.scaling import Blocks, take
 from analysis.sec.folds import FOLDS, inner_folds
 from analysis.sec.prediction import variants
+from analysis.sec.prediction.calibration import Calibration, Outputs, fit_calibration
 from analysis.sec.prediction.estimates import Estimates
 from analysis.sec.prediction.model_file import About
-from analysis.sec.prediction.network import (
-    Calibration,
-    Core,
-    Outputs,
-    VectorNetwork,
-    fit_calibration,
-    fit_core,
-)
+from analysis.sec.prediction.network import Core, Targets, VectorNetwork, fit_core
 from analysis.sec.prediction.quality import (
     Examples,
     TrainingOptions,
@@ -60,10 +54,13 @@ class Sounds:
         rows = np.sort(np.random.default_rng(seed).permutation(rows)[:MAX_ROWS])
         members = one_hot(self.kinds)
         typical = class_means(self.shares[clips], members[clips])[self.kinds]
-        shares = (1 - SMOOTHING) * self.shares + SMOOTHING * typical
+        smoothed = (1 - SMOOTHING) * self.shares + SMOOTHING * typical
         # Raters say what produced at least part of a sound, so a mixture has the higher score.
-        vectors, kinds = (each[self.sources[rows]].max(axis=1) for each in (shares, members))
-        return fit_core(take(self.blocks, rows), vectors, kinds, seed)
+        vectors, smoothed, kinds = (
+            each[self.sources[rows]].max(axis=1) for each in (self.shares, smoothed, members)
+        )
+        targets = Targets(vectors, smoothed, kinds, original=rows < len(clips))
+        return fit_core(take(self.blocks, rows), targets, seed)
 
     @property
     def shares(self) -> np.ndarray:

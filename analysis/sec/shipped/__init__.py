@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 
 FOLDER = Path(__file__).parent
-MODELS = ("small",)
+MODELS = ("small", "deep")
 # A Bloom filter of the training clips' names and checksums. It recognises them without listing
 # them, and mistakes about one other clip in a billion for one.
 HEARD = FOLDER / "heard.bin"

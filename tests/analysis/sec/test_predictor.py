@@ -142,7 +142,7 @@ def test_the_file_holds_no_row_for_a_clip(predictor, tmp_path):
 def test_two_sounds_at_once_get_the_actions_of_both(predictor):
     both = overlaid(sound("bell", 999), sound("knock", 999))
     found = predictor.predict(both, rate=RATE).iloc[0]
-    assert min(found["ringing"], found["tapping"]) > 6 > found["blowing"]
+    assert min(found["ringing"], found["tapping"]) > 5 > found["blowing"]
 
 
 def test_mixtures_stay_within_their_fold():

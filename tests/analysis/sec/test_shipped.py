@@ -14,7 +14,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import actionvec
 from analysis.protocol import ACTION_NAMES
-from analysis.sec import shipped
+from analysis.sec import predictor, shipped
 from analysis.sec.features import modulation
 from analysis.sec.prediction.variants import loudest
 from analysis.sec.predictor import PredictionWarning
@@ -83,6 +83,7 @@ def test_tensors_may_track_gradients_and_come_in_batches():
         (BELL[:0], {"rate": RATE}, "is empty"),
         (None, {}, "not NoneType"),
         (BELL, {"rate": RATE, "step": 0}, "step must be"),
+        (BELL, {"rate": RATE, "model": "deep"}, "needs PyTorch"),
     ],
 )
 def test_what_cannot_be_predicted_is_refused_with_its_cause(audio, options, cause):
@@ -98,6 +99,12 @@ def test_a_timeline_says_what_happens_when():
     leading = found[ACTIONS].idxmax(axis=1).where(found["description"] != "silence", "")
     assert leading[2:].tolist() == ["", "", "tapping", "tapping"]
     assert found["ringing"][:2].min() > 2 * found["ringing"][2:].max()
+
+
+def test_the_small_model_runs_and_says_so_if_the_encoder_cannot_be_had(monkeypatch):
+    monkeypatch.setattr(predictor, "has_deep", lambda: True)
+    with pytest.warns(PredictionWarning, match="small model runs instead"):
+        assert actionvec.load_predictor().name == "actionvec-small-1"
 
 
 def test_the_vectorizer_works_in_a_pipeline_that_can_be_pickled(folder):
