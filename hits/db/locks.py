@@ -34,7 +34,7 @@ def exclusive_if_free(name: str) -> AbstractContextManager[bool]:
 @contextmanager
 def _lock(name: str, number: int, mode: int) -> Iterator[bool]:
     if connection.vendor == "sqlite":
-        with (settings.HOME / f"{name}-{number}.lock").open("w") as lock:
+        with (settings.HOME / f"{name}-{number}.lock").open("ab", buffering=0) as lock:
             held = False
             with suppress(BlockingIOError):
                 fcntl.flock(lock, mode)
