@@ -146,7 +146,7 @@ class Crowd:
                 self.replies["none"] += 1
             else:
                 self.replies[reply.status_code] += 1
-                if reply.status_code not in (502, 503):
+                if reply.status_code not in (429, 502, 503):
                     assert reply.is_success or reply.status_code in expected, reply.text
                     return reply
             time.sleep(0.2)

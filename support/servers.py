@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 from contextlib import closing, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 import httpx
@@ -138,11 +139,22 @@ def s3_bucket():
         server.stop()
 
 
+@cache
+def empty_database():
+    """Migrated once, since that takes longer than most of what a test then does."""
+    with tempfile.TemporaryDirectory() as home:
+        Site(home, migrated=False, DATABASE_URL="").run("migrate")
+        return Path(home, "actionvec.sqlite3").read_bytes()
+
+
 class Site:
     """An installation with a home of its own, used only through its command and over HTTP."""
 
-    def __init__(self, home, **environment):
+    def __init__(self, home, *, migrated=True, **environment):
         self.home, self.port = Path(home), free_port()
+        if migrated and "DATABASE_URL" not in environment:
+            self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+            (self.home / "actionvec.sqlite3").write_bytes(empty_database())
         self.url = f"http://127.0.0.1:{self.port}"
         self.environment = os.environ | {"ACTIONVEC_HOME": str(home)} | environment
 

@@ -9,6 +9,8 @@ for name in list(os.environ):
     if name.startswith(("ACTIONVEC_", "AWS_", "PROLIFIC_", "DATABASE_URL", "REDIS_URL")):
         del os.environ[name]
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+# Tests run side by side, so the threads of numerical libraries would only wait for each other.
+os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 os.environ["ACTIONVEC_HOME"] = tempfile.mkdtemp(prefix="actionvec-test-")
 atexit.register(shutil.rmtree, os.environ["ACTIONVEC_HOME"], ignore_errors=True)
 

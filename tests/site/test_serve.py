@@ -47,6 +47,7 @@ def test_background_tasks_replace_a_careless_rater_and_measure_agreement(broker,
 
 
 def test_a_new_home_serves_the_demo_and_a_killed_server_leaves_nothing_behind(site):
+    (site.home / "actionvec.sqlite3").unlink(missing_ok=True)
     with site.serving("--demo") as server:
         link = next(filter(None, (re.search(r"http\S+/rate/\S+", line) for line in server.stdout)))
         page = httpx.get(link[0])

@@ -26,9 +26,10 @@ REST_SECONDS = 15  # after a call that failed
 # In a minute, for one launch and one web process. Real tickets are not counted.
 MISSES_PER_ADDRESS = 40
 MISSES = 120
-# Half of a web process's threads, so that those who are rating never wait for the platform.
+# So many of a web process's threads ask at once. Another waits as long as one call may take,
+# since a study that has just been published brings many real people in the same second.
 ASKING = threading.BoundedSemaphore(2)
-TURN_SECONDS = 0.5
+TURN_SECONDS = TIMEOUT_SECONDS
 
 
 def require_real(launch: Launch, ticket: Ticket, query: Mapping[str, str], address: str) -> None:

@@ -41,7 +41,7 @@ def sentences(study: Study) -> list[str]:
     has_words = any(each.get("measure") in (None, "fleiss_kappa") for each in blocks.values())
     method = f"Intervals come from {report['counts']['resamples']:,} resamples of the clips"
     method += "; the words are those of Landis and Koch (1977)." if has_words else "."
-    return ["An item is a pair of a clip and an action.", *figures, method]
+    return ["The unit of agreement is one answer about one clip.", *figures, method]
 
 
 def _block(section: Report, unscreened: Report, shared_clips: int) -> list[str]:

@@ -9,7 +9,7 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.urls import URLResolver, get_resolver
 
-from hits.models import ApiToken, Assignment, Bonus, Payment
+from hits.models import ApiToken, Assignment, Bonus, Heartbeat, Payment
 from support.factories import (
     ALL_HIGH,
     import_clips,
@@ -197,6 +197,7 @@ def test_no_page_makes_more_queries_as_a_study_grows(study, owner, url, prolific
         return found
 
     owner.post(f"raters/{study.raters.first().pk}/decide/", reinstate="")
+    Heartbeat(task="hits.tasks.review_assignments").save()  # so that the tasks count as running
     counts()  # the token notes its first use
     small = counts()
     names = [f"more-{n}.wav" for n in range(30)]
