@@ -115,7 +115,7 @@ def addresses(study: "Study") -> dict[str, str]:
         "PAYMENT": Payment.objects.get(assignment__rater=rater).pk,
     }
     pages = ["", "uploads/", "rules/", "preview/", "team/", "launches/", "launches/paid/"]
-    pages += ["raters/", "raters/?page=99999", "raters/?group=excluded", "raters/?text=57"]
+    pages += ["raters/", "raters/?page=99999", "raters/?group=excluded", "raters/?name=57"]
     pages += ["raters/RATER/", "raters/LAB/", "payments/", "payments/?page=99999"]
     pages += ["payments/PAYMENT/", "log/", "log/?page=99999", "clips/", "clips/?page=99999"]
     pages += ["clips/?text=77", "clips/?text=wav&action=tapping", "clips/?action=tapping"]

@@ -66,7 +66,9 @@ def by_python(name: str, metadata: Path, ratings: Path) -> None:
 
 
 def by_api(site: Site, study: str, metadata: Path, ratings: Path) -> None:
-    script = "from hits.workflows import accounts as a; user = User.objects.create_user('r'); "
+    script = (
+        "from hits.workflows.studies import accounts as a; user = User.objects.create_user('r'); "
+    )
     site.run("create_study", "first")
     token = site.run("shell", "-v0", "-c", script + "print(a.create_token(user, 'benchmark'))")
     headers = {"Authorization": f"Bearer {token.strip()}"}
