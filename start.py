@@ -43,7 +43,7 @@ def main() -> None:
         install("[test]")
         os.chdir(ROOT)
         # The slowest tests mostly wait for servers, so there is room for more than one per core.
-        parallel = [f"--numprocesses={min(3 * (os.cpu_count() or 1), 8)}", "--dist=worksteal"]
+        parallel = [f"--numprocesses={min(2 * (os.cpu_count() or 1), 8)}", "--dist=worksteal"]
         os.execv(PYTHON, [str(PYTHON), "-m", "pytest", *parallel, *arguments[1:]])
     if arguments == ["deep"]:
         install("[deep]")

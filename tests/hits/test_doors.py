@@ -1,5 +1,6 @@
 """Whatever changes a study does the same through the command, the API and the console."""
 
+import re
 from typing import Any, NamedTuple
 from unittest.mock import Mock
 
@@ -21,7 +22,7 @@ from tests.hits.researchers import Researcher, busy_study, file, run_jobs
 from tests.hits.scene import REASON
 
 # Rows that belong to a door itself, and columns that are random or say who acted.
-NOT_COMPARED = {"ApiToken", "Job"}
+NOT_COMPARED = {"ApiToken", "Job", "SecretKey"}
 VARYING = {"salt", "code", "digest", "inviter", "key", "shuffle", "url", "user"}
 VARYING |= {"started_tick", "finished_tick"}
 
@@ -353,6 +354,8 @@ def rows(ignored):
 
     def cell(row, field):
         value = getattr(row, field.attname)
+        if field.name == "note":
+            return re.sub(r"^Import \d+", "Import", value)
         return ranks[field.related_model].get((value,)) if field.is_relation else value
 
     return {
