@@ -23,6 +23,7 @@ from hits.models import (
     Visit,
 )
 from hits.platforms.interface import Status
+from hits.workflows.batches import batched
 from hits.workflows.jobs import files
 from hits.workflows.jobs.registry import KINDS
 from hits.workflows.operations import scrubbing
@@ -99,8 +100,8 @@ def erase(actor: Actor, rater: Rater) -> str:
         Visit.objects.filter(launch__study=study, participant=name).delete()
         Study.objects.filter(pk=study.pk).update(erased_raters=F("erased_raters") + 1)
 
-        for start in range(0, len(clips), PART):
-            theirs = Clip.objects.filter(pk__in=clips[start : start + PART])
+        for part in batched(clips, PART):
+            theirs = Clip.objects.filter(pk__in=part)
             slots.recount(theirs)
             if rater.is_lab:
                 theirs.update(gold_key="")

@@ -9,6 +9,7 @@ from analysis.errors import InputError
 from hits.models import Assignment, Launch, Role, Study, Visit
 from hits.platforms import Prolific
 from hits.platforms.interface import decimal
+from hits.workflows.batches import batched
 from hits.workflows.options import Options, option
 from hits.workflows.recruiting import estimates
 from hits.workflows.studies.access import Actor
@@ -100,8 +101,7 @@ def mark_paid(actor: Actor, launch: Launch, paid: Paid) -> None:
         if unknown := set(ids) - set(launch.visits.values_list("participant", flat=True)):
             raise InputError(f"Nobody called {min(unknown)[:64]!r} came by this link.")
         marked = sum(
-            visits.filter(participant__in=ids[at : at + PART]).update(paid=paid.pay)
-            for at in range(0, len(ids), PART)
+            visits.filter(participant__in=part).update(paid=paid.pay) for part in batched(ids, PART)
         )
         if marked:
             actor.log("marked participants as paid", f"{marked:,}, of the {launch}.")

@@ -5,9 +5,8 @@ study is reviewed less often, by every rule, and that review may also take an ex
 """
 
 import time
-from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
-from typing import Any, TypeVar
+from typing import Any
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -15,13 +14,12 @@ from django.utils import timezone
 from analysis.errors import InputError
 from hits.models import Assignment, AuditEntry, Clip, Rater, Rating, Role, Study
 from hits.models.studies import Response
+from hits.workflows.batches import batched
 from hits.workflows.options import Options, option
 from hits.workflows.screening import rules
 from hits.workflows.screening.rules import Fault, Faults, Rule
 from hits.workflows.studies import frames, slots
 from hits.workflows.studies.access import Actor
-
-T = TypeVar("T")
 
 # Raters wait while the study is locked, so large changes are made in parts.
 PART = 200
@@ -42,7 +40,7 @@ def unreviewed(assignments: QuerySet[Assignment]) -> QuerySet[Assignment]:
 def review_assignments(study: Study, assignments: QuerySet[Assignment]) -> int:
     """Review those that are due, and return how many raters that excluded."""
     excluded = 0
-    for ids in _parts(list(unreviewed(assignments).values_list("pk", flat=True))):
+    for ids in batched(list(unreviewed(assignments).values_list("pk", flat=True)), PART):
         due = Assignment.objects.filter(pk__in=ids)
         found = rules.gravest(
             rules.high_scoring(study, Rating.objects.filter(assignment__in=ids)),
@@ -71,7 +69,7 @@ def review_study(study: Study) -> None:
     before = {row[0]: Fault(*row[1:]) for row in standing}
     found = find_faults(study)
     changed = [rater for rater in {*before, *found} if before.get(rater) != found.get(rater)]
-    for ids in _parts(sorted(changed)):
+    for ids in batched(sorted(changed), PART):
         with study.locked():
             raters = Rater.objects.filter(pk__in=ids)
             unmoved = [r.pk for r in raters if r.rule == before.get(r.pk, CLEAR).rule]
@@ -196,7 +194,3 @@ def _choose_gold(study: Study) -> None:
 
 def _verb(rater: Rater) -> str:
     return "excluded" if rater.excluded else "reinstated"
-
-
-def _parts(items: Sequence[T]) -> Iterator[Sequence[T]]:
-    return (items[start : start + PART] for start in range(0, len(items), PART))

@@ -11,6 +11,7 @@ from analysis.progress import Progress, silent
 from analysis.tables import ClipRow, Reading, read_metadata
 from analysis.tables.cells import listed
 from analysis.tables.names import CONTAINERS, Names
+from analysis.wording import counted
 from hits.models import Import, Role, Study
 from hits.models.imports import ClipValues
 from hits.workflows.options import option
@@ -18,7 +19,7 @@ from hits.workflows.studies import audio, slots
 from hits.workflows.studies.access import Actor
 from hits.workflows.studies.importing import clip_history, folders, matching, reports
 from hits.workflows.studies.importing.clip_history import BLANK, Stored, applied
-from hits.workflows.studies.importing.reports import ClipImport, ImportOptions, counted, refuse
+from hits.workflows.studies.importing.reports import ClipImport, ImportOptions, refuse
 
 MAX_CLIPS = 1_000_000
 LABELS = ("fold", "target", "category", "source", "split")

@@ -5,10 +5,10 @@ A `Rating` row is the newest import's word on one rater and clip. Older words wa
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache
 from operator import itemgetter
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from django.db.models import Exists, OuterRef, Q, QuerySet, TextField
 from django.db.models.functions import Cast
@@ -18,8 +18,8 @@ from analysis.tables.overlap import Key
 from hits.db import bulk
 from hits.models import Assignment, Import, Launch, Rater, Rating, RatingVersion, Study
 from hits.models.raters import SHORT_ID
+from hits.workflows.batches import batched
 
-Item = TypeVar("Item")
 Slot = tuple[bool, Key]
 """Whether the rater is the lab's, their name, and the clip."""
 
@@ -105,7 +105,7 @@ def save(
     _archive(study, {(lab, key): old for key, old in known.items()} | removed)
     tombstones = [(side, *key) for side, key in gone]
     bulk.insert(RatingVersion, ["lab", "rater", "clip_id"], tombstones, imported_by_id=record.pk)
-    for part in parts([old.pk for old in removed.values()]):
+    for part in batched([old.pk for old in removed.values()], PART):
         Rating.objects.filter(pk__in=part).delete()
 
     same, changed = [], []
@@ -117,7 +117,7 @@ def save(
             changed.append(Rating(pk=old.pk, clip_id=key[1], rater_id=old.rater, **values))
         else:
             same.append(old.pk)
-    for part in parts(same):
+    for part in batched(same, PART):
         Rating.objects.filter(pk__in=part).update(imported_by=record)
     fields = ["scores", "rejected", "details", "imported_by"]
     Rating.objects.bulk_create(
@@ -207,7 +207,7 @@ def reverse(record: Import, restored: list[RatingVersion]) -> None:
         ]
         bulk.insert(Rating, REPEAT_COLUMNS, repeats, kind=Rating.Kind.REPEAT)
         _set_groups(study, lab, {version.rater: version.group for version in versions})
-    for part in parts([version.pk for version in restored]):
+    for part in batched([version.pk for version in restored], PART):
         RatingVersion.objects.filter(pk__in=part).delete()
     drop_idle_raters(study)
 
@@ -221,12 +221,8 @@ def drop_idle_raters(study: Study) -> None:
         ~Exists(Launch.objects.filter(rater=OuterRef("pk"))),
         route__in=[Rater.Route.IMPORTED, Rater.Route.LAB],
     ).exclude(decided=True, pk__in=versions.values("rater_number"))
-    for part in parts(list(idle.values_list("pk", flat=True))):
+    for part in batched(list(idle.values_list("pk", flat=True)), PART):
         Rater.objects.filter(pk__in=part).delete()
-
-
-def parts(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
-    return (items[start : start + PART] for start in range(0, len(items), PART))
 
 
 def _insert(record: Import, rows: Mapping[Key, RatingRow], columns: Sequence[str]) -> None:
@@ -277,7 +273,7 @@ def _set_groups(study: Study, lab: bool, groups: Mapping[str, str]) -> None:
         if groups.get(name, group) != group:
             moving[groups[name]].append(pk)
     for group, ids in moving.items():
-        for part in parts(ids):
+        for part in batched(ids, PART):
             Rater.objects.filter(pk__in=part).update(group=group)
 
 
@@ -316,7 +312,7 @@ def _rater_ids(study: Study, lab: bool, rows: Mapping[str, RatingRow]) -> dict[s
 
 def _create(model: Any, rows: list[Any]) -> Iterable[Any]:
     """Under their former IDs, unless a restored backup has since given those away."""
-    for part in parts(rows):
+    for part in batched(rows, PART):
         used = set(
             model.objects.filter(pk__in=[row.pk for row in part]).values_list("pk", flat=True)
         )

@@ -20,6 +20,7 @@ from analysis.tables.names import Names
 from analysis.tables.overlap import Key
 from analysis.tables.scores import look_coded_from_one
 from analysis.tasks.scales import on_paper_scale
+from analysis.wording import counted
 from hits.models import Import, Rating, Role, Study
 from hits.models.raters import pseudonym
 from hits.workflows.options import option
@@ -28,7 +29,7 @@ from hits.workflows.studies.access import Actor
 from hits.workflows.studies.importing import erased, matching, rating_history, reports
 from hits.workflows.studies.importing.rating_history import UNNAMED, Slot, Stored
 from hits.workflows.studies.importing.reconciling import Plan, reconcile
-from hits.workflows.studies.importing.reports import ImportOptions, RatingImport, counted, refuse
+from hits.workflows.studies.importing.reports import ImportOptions, RatingImport, refuse
 
 OVERLAPS = {
     "": "Work it out, and ask if it is unclear",

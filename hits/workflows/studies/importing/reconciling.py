@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from analysis.tables import RatingRow, Reading, overlap
 from analysis.tables.overlap import Key, Overlap, Sheet, Verdict
+from analysis.wording import counted
 from hits.models import Import, RatingVersion
 from hits.workflows.studies.importing.rating_history import Slot, Stored, is_unnamed
-from hits.workflows.studies.importing.reports import counted, refuse
+from hits.workflows.studies.importing.reports import refuse
 
 
 class Earlier(NamedTuple):

@@ -93,10 +93,6 @@ def refuse(problems: Sequence[str], advice: str = "") -> None:
         raise InputError("\n".join([*problems[:SHOWN], *more, closing]))
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def printable(name: str) -> str:
     """A file's name, with any bytes that are not UTF-8 spelled out."""
     return os.fsencode(name).decode(errors="backslashreplace")

@@ -7,11 +7,15 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from analysis.errors import InputError
+from analysis.wording import counted
 from hits.models import Import, Rating, Role
+from hits.workflows.batches import batched
 from hits.workflows.studies import audio, removal, slots
 from hits.workflows.studies.access import Actor
 from hits.workflows.studies.importing import clip_history, rating_history
-from hits.workflows.studies.importing.reports import Recorded, counted
+from hits.workflows.studies.importing.reports import Recorded
+
+PART = 20_000  # few enough for one query's parameters
 
 
 class Undoing(Recorded):
@@ -47,8 +51,8 @@ def undo_import(actor: Actor, number: int, *, dry_run: bool = False) -> Undoing:
 
 def _undo_clips(record: Import, dry_run: bool) -> Undoing:
     study, reversal = record.study, clip_history.reversal(record)
-    removed = [study.clips.filter(pk__in=part) for part in _parts(reversal.removed)]
-    silenced = [study.clips.filter(pk__in=part) for part in _parts(reversal.silenced)]
+    removed = [study.clips.filter(pk__in=part) for part in batched(reversal.removed, PART)]
+    silenced = [study.clips.filter(pk__in=part) for part in batched(reversal.silenced, PART)]
     # Nobody could have been dealt a clip that has no sound, whereas a file could have rated it.
     heard = [Rating.objects.filter(clip__in=clips, assignment__isnull=False) for clips in silenced]
     lost = [Rating.objects.filter(clip__in=clips) for clips in removed] + heard
@@ -112,8 +116,3 @@ def _undoing(
         "dependent_ratings": dependent,
         "consequences": consequences or ["No clip or rating changes."],
     }
-
-
-def _parts(ids: list[int]) -> list[list[int]]:
-    """Few enough for one query's parameters."""
-    return [ids[start : start + 20_000] for start in range(0, len(ids), 20_000)]
